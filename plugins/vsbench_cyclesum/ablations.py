@@ -1,0 +1,51 @@
+"""The variants of the paper's Table 2, and a control."""
+
+from collections.abc import Sequence
+
+import vsbench
+from vsbench_cyclesum.cyclesum import CYCLES, FORWARD, CycleSum
+
+
+class NoAdversary(CycleSum):
+    """Cycle-SUM without the adversarial loss. The critics still train, to measure reconstruction."""
+
+    name = "cyclesum-c"
+    losses = CycleSum.losses - {"gan_f", "gan_b"}
+
+
+class OneGan(CycleSum):
+    """Cycle-SUM with the forward generator and critic only."""
+
+    name = "cyclesum-1g"
+    losses = FORWARD
+
+
+class TwoGans(CycleSum):
+    """Cycle-SUM without the cycle loss."""
+
+    name = "cyclesum-2g"
+    losses = CycleSum.losses - CYCLES
+
+
+class ForwardCycle(CycleSum):
+    """Cycle-SUM with the forward cycle only."""
+
+    name = "cyclesum-gf"
+    losses = CycleSum.losses - {"cycle_b"}
+
+
+class BackwardCycle(CycleSum):
+    """Cycle-SUM with the backward cycle only."""
+
+    name = "cyclesum-gb"
+    losses = CycleSum.losses - {"cycle_f"}
+
+
+class Untrained(CycleSum):
+    """Control: Cycle-SUM's selector with the weights that training would start from."""
+
+    name = "cyclesum-untrained"
+    checkpoint = "none"
+
+    def fit(self, videos: Sequence[vsbench.Video], ctx: vsbench.Context) -> None:
+        """Keeps the initial weights, so that they are stored like trained ones."""

@@ -1,0 +1,26 @@
+"""What the harness offers a method while it trains and scores."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, SupportsFloat
+
+import numpy as np
+
+
+class Context(ABC):
+    device: str
+    """A torch device, such as "cpu" or "cuda:0"."""
+    rng: np.random.Generator
+    """Seeded from the seed and the fold in `fit`, and from those and the video in `score`."""
+
+    @abstractmethod
+    def log(self, **scalars: SupportsFloat) -> None:
+        """Add to the history, which keeps each name's mean per epoch. Tensors are not synced."""
+
+    @abstractmethod
+    def epochs(self, n: int, **state: Any) -> Iterator[int]:
+        """Count epochs, saving `state` and the random state after each and resuming from there.
+
+        Name everything that the loop changes: objects with `state_dict` (networks, optimizers),
+        and tensors, arrays, dicts or lists that it changes in place.
+        """

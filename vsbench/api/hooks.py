@@ -1,0 +1,43 @@
+"""The hooks that plugins implement."""
+
+from pathlib import Path
+from typing import Any
+
+import pluggy
+
+from vsbench.api.dataset import Dataset
+from vsbench.api.extractor import Extractor
+from vsbench.api.method import BaseMethod, LazyMethod
+from vsbench.api.metric import Metric
+
+hookimpl = pluggy.HookimplMarker("vsbench")
+hookspec = pluggy.HookspecMarker("vsbench")
+
+
+@hookspec
+def vsbench_methods() -> list[type[BaseMethod] | LazyMethod]:
+    """Method classes, or lazy references to them."""
+    raise NotImplementedError
+
+
+@hookspec
+def vsbench_datasets() -> list[Dataset | type[Dataset]]:
+    """Datasets that are not opened yet."""
+    raise NotImplementedError
+
+
+@hookspec
+def vsbench_metrics() -> list[Metric | type[Metric]]:
+    """Metrics."""
+    raise NotImplementedError
+
+
+@hookspec
+def vsbench_extractors() -> list[Extractor | type[Extractor]]:
+    """Networks that turn frames into features."""
+    raise NotImplementedError
+
+
+@hookspec
+def vsbench_job_finished(record: dict[str, Any], folder: Path) -> None:
+    """Called in the command's own process after a job has stored its result."""

@@ -1,0 +1,94 @@
+"""The interface of a summarization method."""
+
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import pydantic
+from numpy.typing import ArrayLike
+
+from vsbench.api.context import Context
+from vsbench.api.errors import VsbenchError, unknown
+from vsbench.api.video import Example, Video
+
+CheckpointRule: TypeAlias = Literal["none", "last", "training", "validation", "test"]
+
+
+class Options(pydantic.BaseModel):
+    """A method's settings. A string under a field documents it."""
+
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+
+class BaseMethod(ABC):
+    """What methods with and without labels share. Subclass `Method` or `SupervisedMethod`."""
+
+    name: ClassVar[str]
+    version: ClassVar[int | str] = 1
+    """Change it whenever the predictions would change."""
+    checkpoint: ClassVar[CheckpointRule] = "last"
+    """Which epoch is reported: the last, or one chosen on training or validation videos."""
+    summarizes_by_default: ClassVar[bool] = False
+    """Whether `summarize` takes this method when none is named."""
+    Options: ClassVar[type[Options]] = Options
+
+    def __init__(self, /, **options: Any) -> None:
+        known = list(self.Options.model_fields)
+        for key in options:
+            if key not in known:
+                raise unknown(f"{self.name} option", key, known)
+        try:
+            self.options: Any = self.Options(**options)
+        except pydantic.ValidationError as error:
+            problem = error.errors()[0]
+            setting = (
+                f"option {problem['loc'][0]}={problem['input']}" if problem["loc"] else "options"
+            )
+            raise VsbenchError(f"{self.name} {setting}: {problem['msg']}") from error
+
+    def build(self, n_features: int, ctx: Context) -> None:  # noqa: B027
+        """Create the networks that `score` needs, as attributes. Runs before `fit` or loading."""
+
+    @abstractmethod
+    def score(self, video: Video, ctx: Context) -> ArrayLike:
+        """One finite score, from 0 up, for each step of the video."""
+
+    @classmethod
+    def trains(cls) -> bool:
+        return getattr(cls, "fit", Method.fit) is not Method.fit
+
+
+class Method(BaseMethod):
+    """A method that never sees a label."""
+
+    def fit(self, videos: Sequence[Video], ctx: Context) -> None:
+        """Learn from the training videos, which load when they are indexed. Optional."""
+
+
+class SupervisedMethod(BaseMethod):
+    """A method that learns from the labels of its training videos."""
+
+    validation_share: ClassVar[float] = 0.2
+    """The share of the training fold that is handed to `fit` as `validation`."""
+
+    @abstractmethod
+    def fit(self, train: Sequence[Example], validation: Sequence[Example], ctx: Context) -> None:
+        """Learn from (video, labels) pairs."""
+
+
+@dataclass(frozen=True)
+class LazyMethod:
+    """Registers a method by "module:Class", so that listing it imports nothing."""
+
+    name: str
+    path: str
+    description: str = ""
+    supervised: bool = False
+
+
+def first_doc_line(thing: object) -> str:
+    return inspect.cleandoc(thing.__doc__ or "").partition("\n")[0]

@@ -1,0 +1,52 @@
+"""The interface of a metric."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from vsbench.api.arrays import Array
+from vsbench.api.protocol import Protocol
+from vsbench.api.video import Timeline
+
+
+class Reference(ABC):
+    """One labelled video under one protocol."""
+
+    timeline: Timeline
+    """With the protocol's shots, and one pick for each of the scores being measured."""
+    protocol: Protocol
+    summaries: Array
+    """Annotators by frames, true in each annotator's summary."""
+    annotations: Array
+    """Annotators by frames: their grades, or else their summaries."""
+
+    @abstractmethod
+    def chosen_shots(self, scores: Array, offsets: Array) -> Array:
+        """Offsets by shots, true for the shots that the circularly shifted scores select."""
+
+    def summary(self, scores: Array) -> Array:
+        """True for each frame that these scores select."""
+        chosen = self.chosen_shots(scores, np.zeros(1, np.int64))[0]
+        return np.repeat(chosen, np.diff(self.timeline.shots).ravel())
+
+
+class Metric(ABC):
+    """A number per video, where higher is better. The harness adds intervals and chance."""
+
+    name: ClassVar[str]
+    label: ClassVar[str | None] = None
+    """The column's heading, if not the name."""
+    digits: ClassVar[int] = 3
+    version: ClassVar[int | str] = 1
+
+    @abstractmethod
+    def measure(self, scores: Array, reference: Reference) -> float: ...
+
+    def shifted(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+        """The metric of `np.roll(scores, offset)` for each offset. Override it for speed."""
+        return np.array([self.measure(np.roll(scores, offset), reference) for offset in offsets])
+
+    def human(self, reference: Reference) -> float | None:
+        """What annotators reach against one another, if that is defined."""
+        return None

@@ -1,0 +1,40 @@
+"""The rules by which scores become a summary and a number."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from vsbench.api.errors import VsbenchError, unknown
+
+CHOICES = {
+    "reduction": ("mean", "max"),
+    "shot_value": ("mean", "sum"),
+    "rounding": ("exact", "x1000"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    budget: float = 0.15
+    """The largest share of a video's frames that a summary may have."""
+    reduction: Literal["mean", "max"] | None = None
+    """Over annotators. None takes the dataset's own rule."""
+    shot_value: Literal["mean", "sum"] = "mean"
+    uniform_shots: int | None = None
+    """A length in frames, to replace the shipped shots."""
+    rounding: Literal["exact", "x1000"] = "exact"
+
+    def __post_init__(self) -> None:
+        if not 0 < self.budget <= 1:
+            raise VsbenchError(f"the budget is a share above 0 and up to 1, not {self.budget:g}")
+        if self.uniform_shots is not None and self.uniform_shots < 1:
+            raise VsbenchError("uniform shots must be at least one frame long")
+        for setting, choices in CHOICES.items():
+            if (value := getattr(self, setting)) not in (None, *choices):
+                raise unknown(setting, str(value), choices)
+
+    def __str__(self) -> str:
+        shots = f"uniform {self.uniform_shots}-frame" if self.uniform_shots else "shipped"
+        return (
+            f"{100 * self.budget:g}% budget, {self.reduction} over annotators, {shots} shots, "
+            f"{self.shot_value} shot value, {self.rounding} knapsack values"
+        )

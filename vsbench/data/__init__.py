@@ -1,0 +1,1 @@
+"""Dataset adapters, the catalog and splits."""

@@ -1,0 +1,53 @@
+"""Generated videos, for trying things out without a download."""
+
+import numpy as np
+
+from vsbench.api.arrays import Array
+from vsbench.api.dataset import Dataset
+from vsbench.api.digest import derive_seed
+from vsbench.api.video import Example, Labels, Video, shots_between
+from vsbench.evaluation.keyshots import reference_summaries
+
+STRIDE, ANNOTATORS = 15, 5
+
+
+def generate(id: str, steps: int, width: int) -> Example:
+    """A scene that drifts away from its usual look in the shots that annotators like."""
+    rng = np.random.default_rng(derive_seed("demo", id))
+    cuts = np.cumsum(rng.integers(1, 4, steps))
+    shots = shots_between([0, *cuts[cuts < steps], steps])
+    lengths = np.diff(shots).ravel()
+    interest = rng.beta(1, 2, len(shots))
+
+    def per_step(per_shot: Array) -> Array:
+        return np.repeat(per_shot, lengths, axis=0)
+
+    looks = rng.random(width) + interest[:, None] * rng.exponential(1, (len(shots), width))
+    video = Video(
+        id=id,
+        features=per_step(looks) + 0.3 * rng.random((steps, width)),
+        picks=STRIDE * np.arange(steps),
+        n_frames=STRIDE * steps,
+        shots=STRIDE * shots,
+    )
+    opinions = interest[:, None] + rng.normal(0, 0.25, (len(shots), ANNOTATORS))
+    grades = np.repeat(per_step(np.clip(np.rint(1 + 4 * opinions), 1, 5)).T, STRIDE, axis=1)
+    summaries = reference_summaries(grades, video.shots)
+    return Example(video, Labels.of(video, scores=grades, summaries=summaries))
+
+
+class Demo(Dataset):
+    name = "demo"
+    description = "Ten generated videos: offline and synthetic"
+    ids = tuple(f"video_{number}" for number in range(1, 11))
+    feature_space = "generated"
+    synthetic = True
+
+    def _example(self, id: str) -> Example:
+        return generate(id, steps=30 + 2 * self.ids.index(id), width=16)
+
+    def video(self, id: str) -> Video:
+        return self._example(id).video
+
+    def labels(self, id: str) -> Labels:
+        return self._example(id).labels

@@ -1,0 +1,118 @@
+"""Getting catalog files: from the cache, a mirror or their publishers, always by checksum."""
+
+import hashlib
+import logging
+import os
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+import platformdirs
+
+from vsbench.api.errors import VsbenchError
+from vsbench.data.collections import read_table
+
+log = logging.getLogger("vsbench")
+TIMEOUT_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    size: int
+    sha256: str
+    terms: str
+    urls: tuple[str, ...]
+
+    def matches(self, path: Path) -> bool:
+        return (
+            path.is_file() and path.stat().st_size == self.size and file_sha256(path) == self.sha256
+        )
+
+
+SOURCES = {
+    row["file"]: Source(
+        row["file"], int(row["bytes"]), row["sha256"], row["terms"], tuple(row["urls"].split())
+    )
+    for row in read_table("sources.tsv")
+}
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def cache_folder() -> Path:
+    return Path(
+        os.environ.get("VSBENCH_DATA") or platformdirs.user_cache_dir("vsbench")
+    ).expanduser()
+
+
+def offline() -> bool:
+    return os.environ.get("VSBENCH_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def fetch(file: str, advice: str = "") -> Path:
+    """A local path with the file's checked content. A mirror folder is read in place."""
+    source, cached = SOURCES[file], cache_folder() / file
+    mirror = os.environ.get("VSBENCH_MIRROR", "")
+    urls = [] if offline() else list(source.urls)
+    local = [cached]
+    if urlsplit(mirror).scheme in ("http", "https"):
+        urls.insert(0, f"{mirror.rstrip('/')}/{quote(file)}")
+    elif mirror:
+        local.append(Path(mirror).expanduser() / file)
+
+    failures = []
+    for path in local:
+        if source.matches(path):
+            return path
+        if path.exists():
+            failures.append(f"{path} has the wrong checksum")
+        elif path != cached:
+            failures.append(f"it is not in the mirror {mirror}")
+    for url in urls:
+        if not (failure := _download(source, url, cached)):
+            return cached
+        failures.append(f"{url}: {failure}")
+    if offline():
+        failures.append("VSBENCH_OFFLINE is set")
+    raise VsbenchError(
+        f"could not get {file} ({'; '.join(failures)}). "
+        f"Put the file with SHA-256 {source.sha256} at {cached}. {advice}".rstrip()
+    )
+
+
+def _download(source: Source, url: str, target: Path) -> str | None:
+    """Returns the cause of a failure."""
+    import pooch
+    from filelock import FileLock
+
+    pooch.get_logger().setLevel(logging.WARNING)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if source.matches(target):  # another process was first
+            return None
+        _announce("/".join(source.urls[0].split("/")[:5]), source.terms)
+        log.info("Downloading %s (%.1f MB)", source.file, source.size / 1e6)
+        downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
+        try:
+            pooch.retrieve(url, source.sha256, target.name, target.parent, downloader=downloader)
+        except OSError as error:
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            return (
+                f"HTTP {status}" if status else f"the transfer failed with {type(error).__name__}"
+            )
+        except ValueError:
+            return "wrong checksum"
+    return None
+
+
+@cache
+def _announce(publisher: str, terms: str) -> None:
+    log.warning(
+        "The files published at %s are under their publisher's terms: %s.", publisher, terms
+    )

@@ -1,0 +1,1 @@
+"""From scores to a summary, and from a summary to a number."""

@@ -1,0 +1,160 @@
+"""The built-in metrics."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, TypeVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from vsbench.api.arrays import Array
+from vsbench.api.hooks import hookimpl
+from vsbench.api.metric import Metric, Reference
+from vsbench.evaluation.correlation import (
+    UNSHIFTED,
+    against_the_others,
+    between_annotators,
+    rank_table,
+)
+from vsbench.evaluation.fmeasure import f_of_shots, human_f
+
+T = TypeVar("T")
+TAU, RHO = 0, 1
+_SHARED: WeakKeyDictionary[Reference, dict[Any, Any]] = WeakKeyDictionary()
+
+
+class _AllShiftsAtOnce(Metric):
+    def measure(self, scores: Array, reference: Reference) -> float:
+        return float(self.shifted(scores, UNSHIFTED, reference)[0])
+
+
+class FMeasure(_AllShiftsAtOnce):
+    """F-measure of the keyshot summary, in percent."""
+
+    name, label, digits = "f1", "F", 1
+
+    def shifted(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+        chosen, shots = reference.chosen_shots(scores, offsets), reference.timeline.shots
+        return f_of_shots(chosen, shots, reference.summaries, reference.protocol.reduction)
+
+    def human(self, reference: Reference) -> float | None:
+        return human_f(reference.summaries, reference.protocol.reduction)
+
+
+class _Rank(_AllShiftsAtOnce):
+    """Tau and rho come from one pass, which the two metrics of a variant share."""
+
+    variant: ClassVar[str]
+    column: ClassVar[int]
+
+    @abstractmethod
+    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array: ...
+
+    @abstractmethod
+    def _both_human(self, reference: Reference) -> Array: ...
+
+    def _once(self, reference: Reference, key: object, compute: Callable[[], T]) -> T:
+        known = _SHARED.setdefault(reference, {})
+        if (self.variant, key) not in known:
+            known[self.variant, key] = compute()
+        value: T = known[self.variant, key]
+        return value
+
+    def shifted(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+        key = scores.tobytes(), offsets.tobytes()
+        return self._once(reference, key, lambda: self._both(scores, offsets, reference))[
+            :, self.column
+        ]
+
+    def human(self, reference: Reference) -> float | None:
+        if len(reference.annotations) < 2:
+            return None
+        return float(
+            self._once(reference, "human", lambda: self._both_human(reference))[self.column]
+        )
+
+
+class _EachAnnotator(_Rank):
+    variant = "each"
+
+    def _target(self, reference: Reference) -> Array:
+        return reference.annotations
+
+    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+        bounds = reference.timeline.step_bounds
+        table = self._once(reference, "table", lambda: rank_table(self._target(reference), bounds))
+        return table.correlate(scores, offsets)
+
+    def _both_human(self, reference: Reference) -> Array:
+        return between_annotators(reference.annotations)
+
+
+def _total(annotations: Array) -> Array:
+    """Ranks as the mean does, without its rounding."""
+    return np.asarray(annotations.sum(axis=0, dtype=np.float64, keepdims=True))
+
+
+class _MeanAnnotation(_EachAnnotator):
+    variant = "mean"
+
+    def _target(self, reference: Reference) -> Array:
+        return _total(reference.annotations)
+
+    def _both_human(self, reference: Reference) -> Array:
+        return against_the_others(reference.annotations, reference.annotations)
+
+
+class _SelectedSummary(_Rank):
+    variant = "summary"
+
+    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+        bounds = np.append(0, reference.timeline.shots[:, 1])
+        table = self._once(
+            reference, "table", lambda: rank_table(_total(reference.annotations), bounds)
+        )
+        summaries = reference.chosen_shots(scores, offsets)
+        return np.concatenate([table.correlate(chosen, UNSHIFTED) for chosen in summaries])
+
+    def _both_human(self, reference: Reference) -> Array:
+        return against_the_others(reference.summaries, reference.annotations)
+
+
+class Tau(_EachAnnotator):
+    """Kendall's tau-b of the frame scores with each annotator."""
+
+    name, column = "tau", TAU
+
+
+class Rho(_EachAnnotator):
+    """Spearman's rho of the frame scores with each annotator."""
+
+    name, column = "rho", RHO
+
+
+class TauMean(_MeanAnnotation):
+    """Kendall's tau-b of the frame scores with the mean annotation."""
+
+    name, column = "tau_mean", TAU
+
+
+class RhoMean(_MeanAnnotation):
+    """Spearman's rho of the frame scores with the mean annotation."""
+
+    name, column = "rho_mean", RHO
+
+
+class TauSummary(_SelectedSummary):
+    """Kendall's tau-b of the selected 0/1 summary with the mean annotation."""
+
+    name, column = "tau_summary", TAU
+
+
+class RhoSummary(_SelectedSummary):
+    """Spearman's rho of the selected 0/1 summary with the mean annotation."""
+
+    name, column = "rho_summary", RHO
+
+
+@hookimpl
+def vsbench_metrics() -> list[type[Metric]]:
+    return [FMeasure, Tau, Rho, TauMean, RhoMean, TauSummary, RhoSummary]

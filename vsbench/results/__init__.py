@@ -1,0 +1,1 @@
+"""Stored jobs, and the statistics computed from them."""

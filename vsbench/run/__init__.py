@@ -1,0 +1,1 @@
+"""Planning jobs and placing them on workers."""

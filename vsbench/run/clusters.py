@@ -1,0 +1,115 @@
+"""Placing the same worker on Dask or Slurm."""
+
+import importlib
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from vsbench.api.errors import VsbenchError, about
+from vsbench.run.job import Job
+from vsbench.run.local import Outcomes, default_slots
+from vsbench.run.process import supervise
+
+POLL_SECONDS = 0.2
+SLURM_DEFAULTS = {"name": "vsbench", "timeout_min": 240, "cpus_per_task": 1, "mem_gb": 8}
+MOST_REQUEUES = 20
+
+
+def _require(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise VsbenchError(
+            f"--executor {extra} needs the {extra} extra: run `pip install '.[{extra}]'` in vsbench's folder"
+        ) from error
+
+
+def _watch(
+    jobs: Sequence[Job], futures: Sequence[Any], cancel: Callable[[Any], object]
+) -> Outcomes:
+    def outcome(future: Any) -> str | None:
+        try:
+            cause: str | None = future.result()
+        except Exception as error:
+            return (
+                f"the cluster lost it: {type(error).__name__}: {' '.join(str(error).split())[:300]}"
+            )
+        return cause
+
+    pending = dict(enumerate(futures))
+    try:
+        while pending:
+            time.sleep(POLL_SECONDS)
+            ended = [index for index, future in pending.items() if future.done()]
+            yield [(jobs[index], outcome(pending.pop(index))) for index in ended]
+    finally:
+        for future in pending.values():
+            cancel(future)
+
+
+def _dask_task(job: Job) -> str | None:
+    from distributed import get_worker
+
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+    # Dask cannot stop a running thread: it only marks the task when its client has gone.
+    return supervise(job, cancelled=lambda: task.state == "cancelled")
+
+
+def run_on_dask(jobs: Sequence[Job], most: int | None, scheduler: str | None) -> Outcomes:
+    distributed = _require("distributed", "dask")
+    with ExitStack() as stack:
+        # Threads suffice for a local cluster: each task only waits for its worker process.
+        cluster = scheduler or stack.enter_context(
+            distributed.LocalCluster(
+                n_workers=1,
+                threads_per_worker=most or default_slots(jobs),
+                processes=False,
+                host="127.0.0.1",
+                protocol="tcp://",
+                dashboard_address="127.0.0.1:0",
+                silence_logs=logging.ERROR,
+            )
+        )
+        with about(f"the Dask scheduler {scheduler}", OSError, ValueError):
+            client = stack.enter_context(
+                distributed.Client(cluster, timeout=10, set_as_default=False)
+            )
+        futures = [
+            client.submit(_dask_task, job.model_copy(update={"slot": i}), pure=False, priority=-i)
+            for i, job in enumerate(jobs)
+        ]
+        yield from _watch(jobs, futures, lambda future: future.cancel())
+
+
+class _SlurmTask:
+    def __call__(self, job: Job) -> str | None:
+        # Slurm's warnings reach every process, but are submitit's to answer.
+        return supervise(job, ignored_signals=("SIGTERM", "SIGUSR2"))
+
+    def checkpoint(self, job: Job) -> Any:
+        """Submitit requeues this on a timeout or preemption. The job resumes from its last epoch."""
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, job)
+
+
+def run_on_slurm(
+    jobs: Sequence[Job], most: int | None, logs: Path, options: Mapping[str, Any]
+) -> Outcomes:
+    submitit = _require("submitit", "slurm")
+    parameters = SLURM_DEFAULTS | dict(options)
+    cluster = parameters.pop("cluster", "slurm")
+    if most and cluster == "slurm":
+        parameters["slurm_array_parallelism"] = most
+    refusals = (RuntimeError, NameError, ValueError, KeyError, AssertionError, OSError)
+    with about("Slurm", *refusals):
+        executor = submitit.AutoExecutor(
+            logs, cluster, slurm_max_num_timeout=MOST_REQUEUES, local_max_num_timeout=MOST_REQUEUES
+        )
+        executor.update_parameters(**parameters)
+        futures = executor.map_array(_SlurmTask(), jobs)
+    yield from _watch(jobs, futures, lambda future: future.cancel(check=False))

@@ -1,0 +1,5 @@
+"""Public torch helpers for methods. Names load on first use, so torch does too."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,89 @@
+"""Calling a method: the only place that hands it videos, and labels."""
+
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, Generic, TypeVar
+
+from vsbench.api.arrays import Array, as_scores
+from vsbench.api.digest import derive_seed
+from vsbench.api.errors import VsbenchError, about
+from vsbench.api.method import BaseMethod, Method, SupervisedMethod
+from vsbench.api.video import Example, Labels, Video
+from vsbench.training.loop import TrainingContext
+
+T = TypeVar("T")
+
+
+class Lazy(Sequence[T], Generic[T]):
+    """A sequence whose items load each time they are indexed."""
+
+    def __init__(self, keys: Sequence[str], load: Callable[[str], T]) -> None:
+        self.__keys, self.__load = keys, load
+
+    def __len__(self) -> int:
+        return len(self.__keys)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return Lazy(self.__keys[index], self.__load)
+        return self.__load(self.__keys[index])
+
+
+def uses_torch(method: BaseMethod) -> bool:
+    return method.trains() or "torch" in sys.modules
+
+
+def _in_precision(name: str) -> AbstractContextManager[None]:
+    if "torch" not in sys.modules:
+        return nullcontext()
+    from vsbench.training.products import precision
+
+    return precision(name)
+
+
+def fit(
+    method: BaseMethod,
+    keys: Sequence[str],
+    video: Callable[[str], Video],
+    labels: Callable[[str], Labels | None],
+    ctx: TrainingContext,
+    precision: str = "float32",
+) -> None:
+    def example(key: str) -> Example:
+        known = labels(key)
+        if known is None:
+            raise VsbenchError(f"{method.name} needs labels, and {key} has none")
+        return Example(video(key), known)
+
+    with _in_precision(precision):
+        if isinstance(method, SupervisedMethod):
+            held = _validation_keys(keys, method.validation_share, ctx)
+            train, validation = ([k for k in keys if (k in held) == side] for side in (False, True))
+            method.fit(Lazy(train, example), Lazy(validation, example), ctx)
+        elif isinstance(method, Method):
+            method.fit(Lazy(keys, video), ctx)
+    ctx.close_row()
+
+
+def _validation_keys(keys: Sequence[str], share: float, ctx: TrainingContext) -> set[str]:
+    count = min(max(round(share * len(keys)), 1), len(keys) - 1) if share else 0
+    return {keys[index] for index in ctx.rng.permutation(len(keys))[:count]}
+
+
+def predict(method: BaseMethod, video: Video, seed: int, device: str) -> Array:
+    """A method's checked scores for one video: in float32, with its networks in eval mode."""
+    if "torch" in sys.modules:
+        from vsbench.training.checkpoints import networks
+
+        for network in networks(method).values():
+            network.eval()
+    with about(video.id), _in_precision("float32"):
+        given: Any = method.score(video, TrainingContext(derive_seed(seed, video.id), device))
+        scores = as_scores(given.detach().cpu().double() if hasattr(given, "detach") else given)
+        if len(scores) != len(video.picks):
+            raise VsbenchError(
+                f"{method.name} returned {len(scores)} scores for {len(video.picks)} steps; "
+                "return one for each row of video.features"
+            )
+    return scores.copy()

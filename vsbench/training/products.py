@@ -1,0 +1,81 @@
+"""Matrix products on the CPU, by the fastest route and in the job's precision."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+
+_DTYPE = ContextVar("dtype", default=torch.float32)
+# torch's default BLAS does not use AVX-512 on AMD processors; oneDNN does.
+_ONEDNN = torch.backends.mkldnn.is_available() and (  # type: ignore[no-untyped-call]
+    torch.backends.cpu.get_cpu_capability() == "AVX512"
+)
+
+
+@contextmanager
+def precision(name: str) -> Iterator[None]:
+    """Round the inputs of this package's products to "bfloat16", or keep them in "float32"."""
+    token = _DTYPE.set(getattr(torch, name))
+    try:
+        yield
+    finally:
+        _DTYPE.reset(token)
+
+
+def operand_dtype() -> torch.dtype:
+    return _DTYPE.get()
+
+
+def on_fast_path(tensor: Tensor) -> bool:
+    return (
+        tensor.is_cpu
+        and tensor.dtype == torch.float32
+        and tensor.numel() > 0
+        and not torch.is_autocast_enabled("cpu")
+    )
+
+
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """left @ right in float32, for two matrices of one dtype. Outside autograd."""
+    if left.dtype == torch.float32 and _ONEDNN:
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+        return result
+    return (left @ right).float()
+
+
+class _Matmul(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
+        left, right = left.to(operand_dtype()), right.to(operand_dtype())
+        ctx.save_for_backward(left, right)
+        return product(left, right)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+        left, right = ctx.saved_tensors
+        gradient = gradient.to(left.dtype)
+        d_left = product(gradient, right.T) if ctx.needs_input_grad[0] else None
+        # Computed transposed: that is how a layer's weights lie in memory.
+        d_right = product(gradient.T, left).T if ctx.needs_input_grad[1] else None
+        return d_left, d_right
+
+
+def matmul(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`, faster on a CPU where `right` is a matrix."""
+    if right.dim() != 2 or not (on_fast_path(left) and on_fast_path(right)):
+        return left @ right
+    rows: Tensor = _Matmul.apply(left.reshape(-1, left.shape[-1]), right)  # type: ignore[no-untyped-call]
+    return rows.view(*left.shape[:-1], -1)
+
+
+class Linear(nn.Linear):
+    """`nn.Linear`, faster on a CPU."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        output = matmul(input, self.weight.T)
+        return output if self.bias is None else output + self.bias
