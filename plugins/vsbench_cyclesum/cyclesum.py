@@ -8,8 +8,15 @@ from pydantic import Field
 from torch import Tensor, nn
 
 import vsbench
-from vsbench.training import ClippedRMSprop, UnitFeatures, descend, frozen, unit_features
-from vsbench_cyclesum.networks import Critic, Generator, Selector, distance, xavier
+from vsbench.training import (
+    ClippedRMSprop,
+    LSTMScorer,
+    UnitFeatures,
+    descend,
+    frozen,
+    unit_features,
+)
+from vsbench_cyclesum.networks import Critic, Generator, distance, xavier
 
 FORWARD = frozenset({"sparsity", "gan_f", "prior_f", "recon_f"})
 BACKWARD = frozenset({"gan_b", "prior_b", "recon_b"})
@@ -47,7 +54,7 @@ class CycleSum(vsbench.Method):
         """Return 1 for the top `sigma` of the steps and 0 for the rest, instead of scores."""
 
     def build(self, n_features: int, ctx: vsbench.Context) -> None:
-        self.selector = xavier(Selector(n_features, self.options.hidden_size, 3)).to(ctx.device)
+        self.selector = xavier(LSTMScorer(n_features, self.options.hidden_size, 3)).to(ctx.device)
 
     def fit(self, videos: Sequence[vsbench.Video], ctx: vsbench.Context) -> None:
         """Algorithm 1."""

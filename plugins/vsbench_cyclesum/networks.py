@@ -19,18 +19,6 @@ def xavier(module: M) -> M:
     return module
 
 
-class Selector(nn.Module):
-    """Gives each step an importance between 0 and 1."""
-
-    def __init__(self, n_features: int, size: int, layers: int) -> None:
-        super().__init__()
-        self.lstm = LSTM(n_features, size, layers, bidirectional=True)
-        self.output = nn.Linear(2 * size, 1)
-
-    def forward(self, features: Tensor) -> Tensor:
-        return torch.sigmoid(self.output(self.lstm(features)[0]))[:, 0]
-
-
 class Generated(NamedTuple):
     features: Tensor
     prior: Tensor

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 import vsbench
-from vsbench.training import UnitFeatures, descend, frozen, unit_features
-from vsbench_cyclesum.networks import Critic, Generator, Selector, Verdict, distance, xavier
+from vsbench.training import LSTMScorer, UnitFeatures, descend, frozen, unit_features
+from vsbench_cyclesum.networks import Critic, Generator, Verdict, distance, xavier
 
 MAX_NORM = 5.0
 
@@ -40,7 +40,7 @@ class SumGan(vsbench.Method):
         """Adam's learning rate for the discriminator."""
 
     def build(self, n_features: int, ctx: vsbench.Context) -> None:
-        self.selector = xavier(Selector(n_features, self.options.hidden_size, 2)).to(ctx.device)
+        self.selector = xavier(LSTMScorer(n_features, self.options.hidden_size, 2)).to(ctx.device)
 
     def fit(self, videos: Sequence[vsbench.Video], ctx: vsbench.Context) -> None:
         options, features = self.options, UnitFeatures(videos, ctx)

@@ -8,3 +8,4 @@ from .optimizers import frozen as frozen
 from .products import Linear as Linear
 from .products import matmul as matmul
 from .products import precision as precision
+from .lstm import LSTMScorer as LSTMScorer

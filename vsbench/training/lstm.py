@@ -125,3 +125,15 @@ class LSTM(nn.LSTM):
                 last_c.append(cell)
             x = torch.cat(outputs, dim=2) if self.bidirectional else outputs[0]
         return x, (torch.stack(last_h), torch.stack(last_c))
+
+
+class LSTMScorer(nn.Module):
+    """A bidirectional LSTM that gives each row of (steps, width) a score between 0 and 1."""
+
+    def __init__(self, n_features: int, size: int, layers: int) -> None:
+        super().__init__()
+        self.lstm = LSTM(n_features, size, layers, bidirectional=True)
+        self.output = nn.Linear(2 * size, 1)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return torch.sigmoid(self.output(self.lstm(features)[0]))[:, 0]

@@ -1,0 +1,71 @@
+"""Statistics of one video's features. Each is linear in length and standardised within the video."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+import vsbench
+from vsbench import Array
+
+LANDMARKS = 256
+NOISE = 1e-5  # variation below this is float32 rounding, as in the lengths of unit rows
+
+
+def standardised(values: Array) -> Array:
+    spread = values.std()
+    return (values - values.mean()) / spread if spread > NOISE else np.zeros(len(values))
+
+
+def smoothed(values: Array, steps: float) -> Array:
+    return np.asarray(gaussian_filter1d(values, steps, axis=0)) if steps else values
+
+
+def steps_per_second(video: vsbench.Video) -> float:
+    """Assumes 30 frames a second. Held to 1..2, since the true frame rate is not known."""
+    return float(np.clip(30 * len(video.picks) / video.n_frames, 1, 2))
+
+
+class Cues:
+    def __init__(self, video: vsbench.Video) -> None:
+        self._features, self._unit = video.features, vsbench.unit_rows(video.features)
+        self._steps = np.arange(len(video.features))
+
+    def change(self, lag: int = 1) -> Array:
+        """The log of the cosine distance to the steps before and after."""
+        last, unit = len(self._steps) - 1, self._unit
+        neighbours = (np.clip(self._steps + shift, 0, last) for shift in (-lag, lag))
+        cosine = np.mean(
+            [np.einsum("ij,ij->i", unit, unit[i], dtype=float) for i in neighbours], axis=0
+        )
+        return standardised(np.log(1.01 - cosine))
+
+    def magnitude(self) -> Array:
+        """The length of the feature vector, which grows with how much the network recognises."""
+        lengths = np.sqrt(np.einsum("ij,ij->i", self._features, self._features, dtype=float))
+        return standardised(lengths / (lengths.mean() or 1))
+
+    def rarity(self) -> Array:
+        """The distance to the nearest tenth of evenly spaced landmark steps."""
+        count = min(LANDMARKS, len(self._steps))
+        landmarks = self._unit[np.linspace(0, len(self._steps) - 1, count).round().astype(int)]
+        nearest = np.sort(self._unit @ landmarks.T, axis=1)[:, -max(2, count // 10) :]
+        return standardised(-nearest.mean(axis=1, dtype=float))
+
+    def interior(self, share: float = 0.15) -> Array:
+        """Rises over the first `share` of the video and falls over the last: titles and credits."""
+        position = (self._steps + 0.5) / len(self._steps)
+        return standardised(np.minimum(np.minimum(position, 1 - position), share))
+
+    def density(self) -> Array:
+        """How evenly a step's activation is spread over the dimensions."""
+        return standardised(
+            np.abs(self._unit).mean(axis=1, dtype=float) * self._unit.shape[1] ** 0.5
+        )
+
+    def remoteness(self) -> Array:
+        """The distance from the video's mean."""
+        return standardised(
+            np.linalg.norm(self._unit - self._unit.mean(axis=0, dtype=float), axis=1)
+        )
+
+    def time(self) -> Array:
+        return standardised(self._steps.astype(float))
