@@ -18,5 +18,36 @@ from .api.video import Labels as Labels
 from .api.video import Timeline as Timeline
 from .api.video import Video as Video
 from .api.video import uniform_shots as uniform_shots
+from .evaluation.correlation import rank_correlation as rank_correlation
+from .evaluation.fmeasure import f_measure as f_measure
+from .evaluation.keyshots import keyshot_summary as keyshot_summary
+from .evaluation.keyshots import reference_summaries as reference_summaries
+from .evaluation.knapsack import knapsack as knapsack
+from .registry import open_dataset as open_dataset
+from .report.catalogue import available as available
+from .report.catalogue import dataset_info as dataset_info
+from .report.catalogue import describe as describe
+from .report.compare import compare as compare
+from .report.compare import evaluate as evaluate
+from .report.leaderboard import build_leaderboard as build_leaderboard
+from .report.leaderboard import verify_leaderboard as verify_leaderboard
+from .report.plots import plot_comparison as plot_comparison
+from .report.plots import plot_training as plot_training
+from .report.plots import plot_video as plot_video
+from .report.render import render as render
+from .results.result import DEFAULT_METRICS as DEFAULT_METRICS
+from .results.result import Result as Result
+from .run.benchmark import JobsFailed as JobsFailed
+from .run.benchmark import benchmark as benchmark
+from .run.extract import extract as extract
+from .run.leaderboard import add_predictions as add_predictions
+from .run.leaderboard import add_run as add_run
+from .run.leaderboard import run_leaderboard as run_leaderboard
+from .run.summarize import Summary as Summary
+from .run.summarize import summarize as summarize
+from .testing.conformance import check as check
+from .testing.template import new_plugin as new_plugin
+from .video.importing import import_dataset as import_dataset
+from .video.segmentation import segment as segment
 
 __version__: str

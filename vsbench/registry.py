@@ -6,7 +6,6 @@ import importlib.util
 import logging
 import pkgutil
 import sys
-import traceback
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
@@ -20,9 +19,9 @@ import pluggy
 from vsbench.api import hooks
 from vsbench.api.dataset import Dataset
 from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, unknown
+from vsbench.api.errors import VsbenchError, explain, unknown
 from vsbench.api.extractor import Extractor
-from vsbench.api.files import PathLike
+from vsbench.api.files import PathLike, listed
 from vsbench.api.method import BaseMethod, LazyMethod, Method, SupervisedMethod
 from vsbench.api.metric import Metric
 from vsbench.data.collections import NAMES
@@ -45,26 +44,11 @@ class Entry:
     """The distribution, or the file, that registered it."""
 
 
-def explain(error: BaseException) -> str:
-    """One line for an exception in somebody's code, with the place that raised it."""
-    if isinstance(error, VsbenchError):
-        return str(error)
-    text = f"{type(error).__name__}: {' '.join(str(error).split())}"
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [
-        f for f in frames if "site-packages" not in f.filename and not f.filename.startswith("<")
-    ]
-    if isinstance(error, SyntaxError) or not frames:
-        return text
-    place = (own or frames)[-1]
-    return f"{text} ({Path(place.filename).name}, line {place.lineno})"
-
-
 class Registry:
     """The installed plugins, then the given files. The first to take a name keeps it."""
 
     def __init__(self, files: Iterable[PathLike] = ()) -> None:
-        self.files = list(dict.fromkeys(Path(file).resolve() for file in files))
+        self.files = list(dict.fromkeys(Path(file).resolve() for file in listed(files)))
         self.entries: dict[str, dict[str, Entry]] = {kind: {} for kind in KINDS}
         self.plugins: list[tuple[str, str, str]] = []
         """Each plugin's name, package and state."""
@@ -138,8 +122,22 @@ class Registry:
         packages = {module.partition(".")[0] for module in modules} - {CORE}
         return digest(sorted(map(_package_hash, packages)))
 
-    def metrics(self, names: Iterable[str]) -> list[Metric]:
-        return [self.entry("metric", name).item for name in dict.fromkeys(names)]
+    def method_source(self, name: str) -> str | None:
+        return self.source("method", name) if name in self.entries["method"] else None
+
+    def metrics(self, names: Iterable[str]) -> dict[Metric, str]:
+        """Each metric with a hash of its code. "all" stands for every registered one."""
+        wanted = (
+            each
+            for name in listed(names)
+            for each in (self.entries["metric"] if name == "all" else [name])
+        )
+        return {self.entry("metric", name).item: self.source("metric", name) for name in wanted}
+
+    def extractor(self, name: str) -> tuple[Extractor, str]:
+        """The extractor, and the model after the colon if it is a family."""
+        family, colon, model = name.partition(":")
+        return self.entry("extractor", family + colon).item, model
 
     def dataset(self, spec: PathLike) -> Dataset:
         """Open a dataset by its name, or by the path of an HDF5 file."""
@@ -183,6 +181,11 @@ class Registry:
             except Exception as error:
                 package = hook.plugin_name.partition(":")[2]
                 log.warning("vsbench_job_finished of %s failed: %s", package, explain(error))
+
+
+def open_dataset(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> Dataset:
+    """A dataset by its name, or by the path of an HDF5 file."""
+    return Registry(plugins).dataset(dataset)
 
 
 def _offers(plugin: object) -> list[tuple[str, Any]]:

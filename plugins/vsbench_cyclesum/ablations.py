@@ -7,7 +7,7 @@ from vsbench_cyclesum.cyclesum import CYCLES, FORWARD, CycleSum
 
 
 class NoAdversary(CycleSum):
-    """Cycle-SUM without the adversarial loss. The critics still train, to measure reconstruction."""
+    """Cycle-SUM without the adversarial loss. The critics still train."""
 
     name = "cyclesum-c"
     losses = CycleSum.losses - {"gan_f", "gan_b"}

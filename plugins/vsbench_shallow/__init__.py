@@ -5,11 +5,16 @@ import vsbench
 
 @vsbench.hookimpl
 def vsbench_methods() -> list[vsbench.LazyMethod]:
+    ridge, about = f"{__name__}.ridge", "Ridge regression on the features"
     return [
-        vsbench.LazyMethod(name, f"{__name__}.{path}", text, supervised)
-        for name, path, text, supervised in [
-            ("salience", "salience:Salience", "Feature statistics; no labels, no training", False),
-            ("linear", "ridge:Linear", "Ridge regression on the features", True),
-            ("blend", "ridge:Blend", "Ridge regression on the features and their statistics", True),
-        ]
+        vsbench.LazyMethod(
+            "salience",
+            f"{__name__}.salience:Salience",
+            "Feature statistics; no labels, no training",
+            summarizes_by_default=True,
+        ),
+        vsbench.LazyMethod("linear", f"{ridge}:Linear", about, supervised=True),
+        vsbench.LazyMethod(
+            "blend", f"{ridge}:Blend", f"{about} and their statistics", supervised=True
+        ),
     ]

@@ -1,4 +1,4 @@
-"""Statistics of one video's features. Each is linear in length and standardised within the video."""
+"""Statistics of one video's features: linear in its length, and standardised within it."""
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d

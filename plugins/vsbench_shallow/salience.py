@@ -11,7 +11,6 @@ class Salience(vsbench.Method):
     """Feature statistics; no labels, no training."""
 
     name = "salience"
-    summarizes_by_default = True
 
     class Options(vsbench.Options):
         smoothing: float = Field(3.0, ge=0, le=600)

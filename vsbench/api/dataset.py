@@ -22,6 +22,8 @@ class Dataset(ABC):
     missing: Sequence[str] = ()
     """Videos of that collection which this dataset is known to lack."""
     synthetic: bool = False
+    has_features: bool = True
+    """False for labels alone, which can score predictions but not make them."""
 
     def open(self) -> None:  # noqa: B027
         """Called once before any use: download, read an index, and set `ids`."""

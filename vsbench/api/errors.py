@@ -1,8 +1,12 @@
 """The one exception that reaches users as a message instead of a traceback."""
 
+import importlib
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
 
 
 class VsbenchError(Exception):
@@ -26,7 +30,34 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> VsbenchError:
 @contextmanager
 def about(subject: object, *also: type[Exception]) -> Iterator[None]:
     """Put `subject` in front of any VsbenchError, and turn the `also` errors into one."""
+    caught: tuple[type[Exception], ...] = (VsbenchError, *also)
     try:
         yield
-    except (VsbenchError, *also) as error:
+    except caught as error:
         raise VsbenchError(f"{subject}: {error}") from error
+
+
+def require(module: str, extra: str) -> Any:
+    """Import a module that comes with an extra."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise VsbenchError(
+            f"this needs the {extra} extra ({error}): run `pip install '.[{extra}]'` in vsbench's "
+            "folder"
+        ) from error
+
+
+def explain(error: BaseException) -> str:
+    """One line for an exception in somebody's code, with the place that raised it."""
+    if isinstance(error, VsbenchError):
+        return str(error)
+    text = f"{type(error).__name__}: {' '.join(str(error).split())}"
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [
+        f for f in frames if "site-packages" not in f.filename and not f.filename.startswith("<")
+    ]
+    if isinstance(error, SyntaxError) or not frames:
+        return text
+    place = (own or frames)[-1]
+    return f"{text} ({Path(place.filename).name}, line {place.lineno})"

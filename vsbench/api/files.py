@@ -2,12 +2,18 @@
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 PathLike: TypeAlias = str | os.PathLike[str]
+T = TypeVar("T", bound=PathLike)
+
+
+def listed(given: T | Iterable[T]) -> list[T]:
+    """One name or path, or several."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)  # type: ignore[list-item, arg-type]
 
 
 @contextmanager

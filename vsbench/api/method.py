@@ -2,7 +2,7 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, TypeAlias
 
@@ -37,18 +37,21 @@ class BaseMethod(ABC):
     Options: ClassVar[type[Options]] = Options
 
     def __init__(self, /, **options: Any) -> None:
-        known = list(self.Options.model_fields)
+        self.options: Any = self.validate_options(options)
+
+    @classmethod
+    def validate_options(cls, options: Mapping[str, Any]) -> pydantic.BaseModel:
+        known = list(cls.Options.model_fields)
         for key in options:
             if key not in known:
-                raise unknown(f"{self.name} option", key, known)
+                raise unknown(f"{cls.name} option", key, known)
         try:
-            self.options: Any = self.Options(**options)
+            return cls.Options(**options)
         except pydantic.ValidationError as error:
             problem = error.errors()[0]
-            setting = (
-                f"option {problem['loc'][0]}={problem['input']}" if problem["loc"] else "options"
-            )
-            raise VsbenchError(f"{self.name} {setting}: {problem['msg']}") from error
+            key = str(problem["loc"][0]) if problem["loc"] else ""
+            setting = f"option {key}={options[key]}" if key in options else f"options {key}"
+            raise VsbenchError(f"{cls.name} {setting.strip()}: {problem['msg']}") from error
 
     def build(self, n_features: int, ctx: Context) -> None:  # noqa: B027
         """Create the networks that `score` needs, as attributes. Runs before `fit` or loading."""
@@ -88,6 +91,7 @@ class LazyMethod:
     path: str
     description: str = ""
     supervised: bool = False
+    summarizes_by_default: bool = False
 
 
 def first_doc_line(thing: object) -> str:

@@ -63,6 +63,20 @@ def read_tvsum(path: Path) -> dict[str, TvsumVideo]:
         }
 
 
+def read_tvsum_table(path: Path) -> dict[str, Array]:
+    """ydata-tvsum50-anno.tsv: a line per annotator, with the video, its category and the scores."""
+    rows: dict[str, list[Array]] = {}
+    with about(path, OSError, ValueError), path.open(encoding="utf-8-sig") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                with about(f"line {number} is not VIDEO, CATEGORY and scores", ValueError):
+                    name, _, scores = line.strip().split("\t")
+                    rows.setdefault(name, []).append(
+                        np.array(scores.strip('"').split(","), np.float32)
+                    )
+        return {name: numbers(f"the scores of {name}", scores, 2) for name, scores in rows.items()}
+
+
 def read_tvsum_shots(path: Path) -> dict[str, Array]:
     cuts = _read_matlab(path, "shot_boundaries").ravel()
     return {f"video_{row}": shots_between(positions) for row, positions in enumerate(cuts, 1)}

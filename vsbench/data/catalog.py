@@ -54,7 +54,7 @@ class ResNetSet(Dataset):
 
     @property
     @abstractmethod
-    def _shots(self) -> dict[str, Array]: ...
+    def shots(self) -> dict[str, Array]: ...
 
     @abstractmethod
     def _read_labels(self, timeline: Timeline) -> Labels: ...
@@ -65,7 +65,7 @@ class ResNetSet(Dataset):
     def timeline(self, id: str) -> Timeline:
         n_frames = self._members[id].n_frames
         picks = np.arange(0, n_frames, self.STRIDE)
-        return Timeline(id=id, n_frames=n_frames, picks=picks, shots=self._shots[id])
+        return Timeline(id=id, n_frames=n_frames, picks=picks, shots=self.shots[id])
 
     def video(self, id: str) -> Video:
         return Video(
@@ -86,7 +86,7 @@ class SummeResNet(ResNetSet):
     description = "SumMe, ResNet-18 features: 24 of its 25 videos"
 
     @cached_property
-    def _shots(self) -> dict[str, Array]:
+    def shots(self) -> dict[str, Array]:
         files = (file for file in SOURCES if file.startswith("summe/shots/"))
         return annotations.read_shot_lengths(map(fetch, files))
 
@@ -100,7 +100,7 @@ class TvsumResNet(ResNetSet):
     description = "TVSum, ResNet-18 features"
 
     @cached_property
-    def _shots(self) -> dict[str, Array]:
+    def shots(self) -> dict[str, Array]:
         return annotations.read_tvsum_shots(fetch("tvsum/shot_TVSum.mat"))
 
     @cached_property
@@ -115,6 +115,10 @@ class TvsumResNet(ResNetSet):
 
     def titles(self, id: str) -> Sequence[str]:
         return [*super().titles(id), self._annotations[id].title]
+
+
+def standard_shots(collection: str) -> dict[str, Array]:
+    return (SummeResNet if collection == "summe" else TvsumResNet)().shots
 
 
 @hookimpl

@@ -12,7 +12,7 @@ from vsbench.api.dataset import Dataset
 NAMES = {"summe": "SumMe", "tvsum": "TVSum", "ovp": "OVP", "youtube": "YouTube"}
 REDUCTIONS: dict[str, Literal["mean", "max"]] = {"summe": "max", "tvsum": "mean"}
 GOOGLENET_SPACE = "GoogLeNet pool5 of the standard files"
-RESNET18_SPACE = "ResNet-18 of the published files, every 30 frames"
+RESNET18_SPACE = "resnet18 (weights 36b230953635dd2a), resized to 224x224, every 30 frames"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from vsbench.api.arrays import Array, integers
+from vsbench.api.arrays import Array, integers, numbers
 from vsbench.api.dataset import Dataset
 from vsbench.api.errors import VsbenchError, about
 from vsbench.api.limits import check_limit
@@ -84,19 +84,17 @@ class _Group:
             n_frames = picks.max(initial=0) + 1 if stated is None else stated
             return Timeline(id=id, n_frames=int(n_frames), picks=picks)
         n_frames = int(shots[-1, 1] if stated is None else stated)
-        picks = _regular_picks(steps, n_frames) if picks is None else picks
+        picks = regular_picks(steps, n_frames) if picks is None else picks
         if (n_steps := self.whole("n_steps", 0)) is not None and n_steps != len(picks):
             raise VsbenchError(f"n_steps is {n_steps}, but there are {len(picks)} picks")
         return Timeline(id=id, n_frames=n_frames, picks=picks, shots=shots)
 
 
-def _regular_picks(steps: int, n_frames: int) -> Array:
+def regular_picks(steps: int, n_frames: int, why: str = "the key picks is missing") -> Array:
     """Picks follow from the lengths only if exactly one stride gives that many steps."""
     stride = -(-n_frames // max(steps, 1))
     if -(-n_frames // stride) != steps or (steps > 1 and -(-n_frames // (stride + 1)) == steps):
-        raise VsbenchError(
-            f"the key picks is missing, and no one stride gives {steps} steps in {n_frames} frames"
-        )
+        raise VsbenchError(f"{why}, and no one stride gives {steps} steps in {n_frames} frames")
     return np.arange(0, n_frames, stride)
 
 
@@ -116,6 +114,7 @@ class Hdf5Dataset(Dataset):
                 raise VsbenchError("it has no videos: the layout is one group per video")
         self.feature_space = self._file.attrs.get("feature_space")
         self.synthetic = bool(self._file.attrs.get("synthetic", False))
+        self.has_features = any("features" in self._file[id] for id in self.ids)
         collection = collections.recognise((id, self.timeline(id).n_frames) for id in self.ids)
         for name in collections.NAMES:
             if SOURCES[standard_file(name)].matches(self.path):
@@ -152,6 +151,14 @@ class Hdf5Dataset(Dataset):
                 summaries = reference_summaries(np.asarray(grades), timeline.shots)
             return Labels.of(timeline, summaries=summaries, scores=scores, importance=importance)
 
+    def frame_times(self, id: str) -> Array | None:
+        with self._reading(id) as group:
+            return (
+                numbers("frame_times", group.read("frame_times"), 1)
+                if "frame_times" in group.keys
+                else None
+            )
+
     def _has_grades(self, id: str) -> bool:
         return "user_scores" in self._file[id]
 
@@ -165,11 +172,15 @@ class Hdf5Dataset(Dataset):
             stored = np.ravel(group.read("video_name"))[0] if "video_name" in group.keys else None
         member = collections.members(self.collection).get(id)
         names = [stored.decode(errors="replace") if isinstance(stored, bytes) else None]
-        return [name for name in dict.fromkeys([*names, member and member.title]) if name]
+        return [name for name in dict.fromkeys([*names, member.title if member else None]) if name]
 
 
 def write_video(
-    file: h5py.File, video: Video, labels: Labels | None = None, title: str | None = None
+    file: h5py.File,
+    video: Video,
+    labels: Labels | None = None,
+    title: str | None = None,
+    times: Array | None = None,
 ) -> h5py.Group:
     group = file.create_group(video.id)
     group.update(features=video.features, picks=video.picks)
@@ -179,15 +190,15 @@ def write_video(
         group["n_frame_per_seg"] = np.diff(video.shots).ravel()
     if title:
         group["video_name"] = title
+    arrays = {"frame_times": times}
     if labels:
-        write_labels(group, labels)
-    return group
-
-
-def write_labels(group: h5py.Group, labels: Labels) -> None:
-    summaries = None if labels.summaries is None else labels.summaries.astype(np.float32)
-    arrays = {"gtscore": labels.importance, "user_summary": summaries, "user_scores": labels.scores}
+        summaries = None if labels.summaries is None else labels.summaries.astype(np.float32)
+        arrays |= {
+            "gtscore": labels.importance,
+            "user_summary": summaries,
+            "user_scores": labels.scores,
+        }
     for key, array in arrays.items():
-        group.pop(key, None)
         if array is not None:
-            group.create_dataset(key, data=array, compression="gzip")
+            group.create_dataset(key, data=array, compression="gzip", shuffle=True)
+    return group

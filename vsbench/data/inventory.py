@@ -46,7 +46,8 @@ def take_inventory(dataset: Dataset, *, features: bool = True) -> Inventory:
             width = video.features.shape[1]
             if found.width not in (0, width):
                 raise VsbenchError(
-                    f"{getattr(dataset, 'path', dataset.name)}: {id}: its features are {width} wide, "
+                    f"{getattr(dataset, 'path', dataset.name)}: {id}: its features are {width} "
+                    "wide, "
                     f"but those of {dataset.ids[0]} are {found.width}"
                 )
             found.width = width

@@ -7,11 +7,12 @@ from functools import cached_property
 
 from vsbench.api.dataset import Dataset
 from vsbench.api.errors import VsbenchError, some, unknown
+from vsbench.data.collections import members
 
 _EXTENSION = re.compile(r"\.(mp4|webm|avi|mkv|mov|m4v|mpe?g|npy|mat)$")
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     folded = unicodedata.normalize("NFC", name).strip().casefold()
     return re.sub(r"[\s_]+", " ", _EXTENSION.sub("", folded))
 
@@ -22,24 +23,26 @@ class VideoNames:
 
     @cached_property
     def _by_plain_name(self) -> dict[str, set[str]]:
-        from vsbench.data.collections import members
-
         found = defaultdict(set)
         for id in self._dataset.ids:
             for name in (id, *self._dataset.titles(id)):
-                found[_plain(name)].add(id)
+                found[plain(name)].add(id)
         for id, member in members(self._dataset.collection).items():
-            found[_plain(id)].add(id)
-            found[_plain(member.title)].add(id)
+            found[plain(id)].add(id)
+            found[plain(member.title)].add(id)
         return found
 
-    def find(self, name: str) -> str:
+    def knows(self, name: str) -> bool:
+        return name in self._ids or plain(name) in self._by_plain_name
+
+    def find(self, name: str, otherwise: str = "") -> str:
         """The video's id, which may be one that the dataset is known to lack."""
         if name in self._ids:
             return name
-        ids = sorted(self._by_plain_name.get(_plain(name), ()))
+        known = self._by_plain_name
+        ids = sorted(known.get(plain(name)) or known.get(plain(otherwise or name)) or [])
         if len(ids) > 1:
             raise VsbenchError(f"{name!r} could be any of {some(ids)} in {self._dataset.name}")
         if not ids:
-            raise unknown(f"video of {self._dataset.name}", name, self._dataset.ids[:2000])
+            raise unknown(f"{self._dataset.name} video", name, self._dataset.ids[:2000])
         return ids[0]

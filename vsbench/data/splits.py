@@ -45,13 +45,13 @@ class Splits(pydantic.BaseModel):
     def digest(self) -> str:
         return digest([fold.model_dump() for fold in self.folds])
 
-    def coverage(self, n_videos: int) -> str | None:
+    def coverage(self, n_videos: int) -> list[str]:
         """Says so if the folds do not test every video once."""
         times = Counter(id for fold in self.folds for id in fold.test)
         repeated, never = sum(count > 1 for count in times.values()), n_videos - len(times)
         if not repeated and not never:
-            return None
-        return f"The splits {self.name} test {repeated} videos more than once and {never} never."
+            return []
+        return [f"The splits {self.name} test {repeated} videos more than once and {never} never."]
 
 
 def make_splits(spec: PathLike, dataset: Dataset, sibling: Sibling) -> Splits:

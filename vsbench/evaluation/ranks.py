@@ -109,7 +109,8 @@ class RankTable:
         if self._tables is None:
             return np.array([self._with_scipy(np.roll(scores, offset)) for offset in offsets])
         values = np.array(scores, np.float64)
-        return _walk(self._tables, self._bounds, values, np.argsort(values), np.array(offsets))
+        order = np.argsort(values)
+        return np.asarray(_walk(self._tables, self._bounds, values, order, np.array(offsets)))
 
     def _with_scipy(self, scores: Array) -> Array:
         """Annotations with very many values would need a table that is quadratic in length."""

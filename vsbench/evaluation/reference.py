@@ -24,13 +24,18 @@ def rolled(scores: Array, offsets: Array) -> Iterator[Array]:
         yield windows[-offsets[start : start + chunk] % steps]
 
 
+def timeline_under(protocol: Protocol, timeline: Timeline) -> Timeline:
+    """With the protocol's shots, and without any features."""
+    length = protocol.uniform_shots
+    shots = uniform_shots(timeline.n_frames, length) if length else timeline.shots
+    return Timeline(id=timeline.id, n_frames=timeline.n_frames, picks=timeline.picks, shots=shots)
+
+
 class VideoReference(Reference):
     def __init__(self, timeline: Timeline, labels: Labels, protocol: Protocol) -> None:
         assert labels.summaries is not None
-        if protocol.uniform_shots:
-            shots = uniform_shots(timeline.n_frames, protocol.uniform_shots)
-            timeline = dataclasses.replace(timeline, shots=shots)
-        self.timeline, self.protocol, self._labels = timeline, protocol, labels
+        self.timeline = timeline_under(protocol, timeline)
+        self.protocol, self._labels = protocol, labels
         self.annotations = labels.summaries if labels.scores is None else labels.scores
         self._last_choice: tuple[bytes, Array] | None = None
 
@@ -43,6 +48,10 @@ class VideoReference(Reference):
         ):
             return reference_summaries(labels.scores, self.timeline.shots, protocol.budget)
         return np.asarray(labels.summaries)
+
+    def with_picks(self, picks: Array) -> "VideoReference":
+        timeline = dataclasses.replace(self.timeline, picks=picks)
+        return VideoReference(timeline, self._labels, self.protocol)
 
     def chosen_shots(self, scores: Array, offsets: Array) -> Array:
         key = scores.tobytes() + offsets.tobytes()

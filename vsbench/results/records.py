@@ -18,6 +18,11 @@ def slug(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "unnamed"
 
 
+def method_label(name: str, changed_options: dict[str, Any]) -> str:
+    """The method's name with the options that are not its defaults."""
+    return " ".join([name, *(f"{key}={value}" for key, value in changed_options.items())])
+
+
 class Stored(pydantic.BaseModel):
     schema_version: int = SCHEMA_VERSION
 
@@ -71,6 +76,10 @@ class Experiment(MethodInfo):
     @property
     def id(self) -> str:
         return f"{slug(self.method)}-{digest(self._identity, self._fold_digests)}"
+
+    @property
+    def label(self) -> str:
+        return method_label(self.method, self.changed_options)
 
     def job_id(self, fold: int, seed: int) -> str:
         return f"{slug(self.method)}-{digest(self._identity, self._fold_digests[fold], seed)}"

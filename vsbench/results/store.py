@@ -1,10 +1,7 @@
 """A runs folder: experiments/ID.json, jobs/ID/ and a cache of metrics."""
 
 import json
-import logging
 import os
-import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -16,11 +13,10 @@ from vsbench.api.arrays import Array
 from vsbench.api.digest import digest
 from vsbench.api.errors import VsbenchError, about
 from vsbench.api.files import PathLike, atomic, write_text
+from vsbench.data.score_files import DAMAGED_ARCHIVE, unpack
 from vsbench.results.records import Experiment, Record
 
-log = logging.getLogger("vsbench")
 M = TypeVar("M", bound=pydantic.BaseModel)
-DAMAGED_ARCHIVE = (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error)
 
 
 def validated(model: type[M], content: Any) -> M:
@@ -59,8 +55,7 @@ def write_predictions(path: Path, predictions: Mapping[str, Array]) -> None:
 
 def read_predictions(path: Path) -> dict[str, Array]:
     with about(path, *DAMAGED_ARCHIVE), np.load(path, allow_pickle=False) as stored:
-        parts = np.split(stored["scores"].astype(np.float64), np.cumsum(stored["lengths"])[:-1])
-        return dict(zip(stored["ids"].tolist(), parts, strict=True))
+        return unpack(stored)
 
 
 class JobFolder:

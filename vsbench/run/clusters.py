@@ -1,6 +1,5 @@
 """Placing the same worker on Dask or Slurm."""
 
-import importlib
 import logging
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -8,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from vsbench.api.errors import VsbenchError, about
+from vsbench.api.errors import about, require
 from vsbench.run.job import Job
 from vsbench.run.local import Outcomes, default_slots
 from vsbench.run.process import supervise
@@ -16,15 +15,6 @@ from vsbench.run.process import supervise
 POLL_SECONDS = 0.2
 SLURM_DEFAULTS = {"name": "vsbench", "timeout_min": 240, "cpus_per_task": 1, "mem_gb": 8}
 MOST_REQUEUES = 20
-
-
-def _require(module: str, extra: str) -> Any:
-    try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise VsbenchError(
-            f"--executor {extra} needs the {extra} extra: run `pip install '.[{extra}]'` in vsbench's folder"
-        ) from error
 
 
 def _watch(
@@ -60,7 +50,7 @@ def _dask_task(job: Job) -> str | None:
 
 
 def run_on_dask(jobs: Sequence[Job], most: int | None, scheduler: str | None) -> Outcomes:
-    distributed = _require("distributed", "dask")
+    distributed = require("distributed", "dask")
     with ExitStack() as stack:
         # Threads suffice for a local cluster: each task only waits for its worker process.
         cluster = scheduler or stack.enter_context(
@@ -91,7 +81,7 @@ class _SlurmTask:
         return supervise(job, ignored_signals=("SIGTERM", "SIGUSR2"))
 
     def checkpoint(self, job: Job) -> Any:
-        """Submitit requeues this on a timeout or preemption. The job resumes from its last epoch."""
+        """Submitit requeues this on a timeout or preemption, and the job resumes."""
         from submitit.helpers import DelayedSubmission
 
         return DelayedSubmission(self, job)
@@ -100,7 +90,7 @@ class _SlurmTask:
 def run_on_slurm(
     jobs: Sequence[Job], most: int | None, logs: Path, options: Mapping[str, Any]
 ) -> Outcomes:
-    submitit = _require("submitit", "slurm")
+    submitit = require("submitit", "slurm")
     parameters = SLURM_DEFAULTS | dict(options)
     cluster = parameters.pop("cluster", "slurm")
     if most and cluster == "slurm":

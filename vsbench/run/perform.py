@@ -7,6 +7,7 @@ import platform
 import shutil
 import sys
 import time
+from functools import partial
 from importlib import metadata
 
 from filelock import FileLock
@@ -38,13 +39,13 @@ class _Attempt:
     def __init__(self, job: Job) -> None:
         self.job, self.folder = job, JobFolder(job.folder)
         self.registry = Registry(job.plugins)
-        self.method = self.registry.method(job.info.method)(**job.info.options)
+        self.cls = self.registry.method(job.info.method)
         if self.registry.source("method", job.info.method) != job.info.source:
             raise VsbenchError("its plugin's code is not what it was when the command started")
         self.dataset = self.registry.dataset(job.dataset)
         self.seed = derive_seed(job.seed, job.videos.test)
         self.device, self.precision = "cpu", "float32"
-        self.with_torch = fitting.uses_torch(self.method)
+        self.with_torch = fitting.uses_torch(self.cls)
         if self.with_torch:
             import torch
 
@@ -70,8 +71,8 @@ class _Attempt:
             checkpoints.mkdir(parents=True)
 
         started = time.perf_counter()
-        ctx = TrainingContext(self.seed, self.device, checkpoints, self._after_epoch)
-        self.method.build(job.data.n_features, ctx)
+        context = partial(TrainingContext, self.seed, self.device, checkpoints, self._after_epoch)
+        self.method, ctx = fitting.prepare(self.cls, job.info.options, job.data.n_features, context)
         if job.trains:
             self._fit(ctx)
         fitted = time.perf_counter()

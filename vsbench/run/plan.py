@@ -32,7 +32,7 @@ def configure(
         takers = [name for name in fields if option in fields[name]]
         if not takers:
             known = dict.fromkeys(field for name in fields for field in fields[name])
-            raise unknown(f"option of {some(fields)}:", option, known)
+            raise unknown(f"{some(fields)} option", option, known)
         for name in takers:
             given[name][option] = options[key]
     return [cls(**given[name]) for name, cls in classes.items()]
@@ -99,7 +99,7 @@ class Benchmark:
             checkpoint=method.checkpoint if method.trains() else "none",
             source=self.registry.source("method", method.name),
             dataset=self.data_info(supervised),
-            location=self.path and self.store.relative(self.path),
+            location=self.store.relative(self.path) if self.path else None,
             splits=self.splits,
             seeds=seeds,
         )
@@ -115,7 +115,8 @@ class Benchmark:
             unlabelled = [id for found, ids in sides for id in ids if id in found.without_labels]
             if supervised and unlabelled:
                 raise VsbenchError(
-                    f"{name} needs labels, and {self.dataset.name} has none for {some(unlabelled, 3)}. "
+                    f"{name} needs labels, and {self.dataset.name} has none for "
+                    f"{some(unlabelled, 3)}. "
                     "Add them with `vsbench data import`"
                 )
 

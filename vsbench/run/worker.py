@@ -25,7 +25,7 @@ def main() -> None:
     os.dup2(2, 1)  # what a method prints is not a result
     logging.getLogger("vsbench").setLevel(logging.ERROR)  # the command has given the notices
 
-    from vsbench.registry import explain
+    from vsbench.api.errors import explain
     from vsbench.results.store import JobFolder
     from vsbench.run.job import Job
     from vsbench.run.perform import perform

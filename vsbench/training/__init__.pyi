@@ -2,10 +2,10 @@ from .device import resolve_device as resolve_device
 from .inputs import UnitFeatures as UnitFeatures
 from .inputs import unit_features as unit_features
 from .lstm import LSTM as LSTM
+from .lstm import LSTMScorer as LSTMScorer
 from .optimizers import ClippedRMSprop as ClippedRMSprop
 from .optimizers import descend as descend
 from .optimizers import frozen as frozen
 from .products import Linear as Linear
 from .products import matmul as matmul
 from .products import precision as precision
-from .lstm import LSTMScorer as LSTMScorer

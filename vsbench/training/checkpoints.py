@@ -90,14 +90,20 @@ def weights_of(method: BaseMethod) -> dict[str, Any]:
         if isinstance(value, Tensor | int | float)
         or (isinstance(value, _NUMPY_VALUES) and value.dtype.kind in "biuf")
     }
-    return {"networks": capture(networks(method)), "values": values}
+    return {
+        "networks": capture(networks(method)),
+        "values": values,
+        "attributes": list(vars(method)),
+    }
 
 
 def load_weights(method: BaseMethod, path: Path, device: str) -> None:
     saved, built = load(path), networks(method)
-    if absent := sorted(saved["networks"].keys() - built.keys()):
+    if absent := sorted(set(saved["attributes"]) - saved["values"].keys() - vars(method).keys()):
         raise VsbenchError(
-            f"{method.name} cannot load its weights: create self.{absent[0]} in build(), not in fit()"
+            f"{method.name} cannot load its weights: create self.{absent[0]} in build(), not in "
+            "fit(), "
+            "or make it an array"
         )
     restore(built, saved["networks"], device)
     for name, value in saved["values"].items():

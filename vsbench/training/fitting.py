@@ -1,7 +1,7 @@
 """Calling a method: the only place that hands it videos, and labels."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +13,7 @@ from vsbench.api.video import Example, Labels, Video
 from vsbench.training.loop import TrainingContext
 
 T = TypeVar("T")
+C = TypeVar("C", bound=TrainingContext)
 
 
 class Lazy(Sequence[T], Generic[T]):
@@ -30,8 +31,20 @@ class Lazy(Sequence[T], Generic[T]):
         return self.__load(self.__keys[index])
 
 
-def uses_torch(method: BaseMethod) -> bool:
-    return method.trains() or "torch" in sys.modules
+def uses_torch(cls: type[BaseMethod]) -> bool:
+    return cls.trains() or "torch" in sys.modules
+
+
+def prepare(
+    cls: type[BaseMethod], options: Mapping[str, Any], n_features: int, context: Callable[[], C]
+) -> tuple[BaseMethod, C]:
+    """A built method with its context, which seeds torch before any network is made."""
+    if cls.trains():
+        import torch  # noqa: F401
+    ctx = context()
+    method = cls(**options)
+    method.build(n_features, ctx)
+    return method, ctx
 
 
 def _in_precision(name: str) -> AbstractContextManager[None]:

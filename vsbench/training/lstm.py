@@ -29,7 +29,7 @@ def _pack(weights: Tensor, dtype: torch.dtype) -> Array:
 
 
 class _Layer(torch.autograd.Function):
-    """One layer in one direction. Only the recurrence loops; the rest is whole-sequence products."""
+    """One layer in one direction. All but the recurrence is whole-sequence products."""
 
     @staticmethod
     def forward(

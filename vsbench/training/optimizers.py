@@ -74,7 +74,7 @@ def descend(
         weights = (weight for group in optimizer.param_groups for weight in group["params"])
         gradients = [weight.grad for weight in weights if weight.grad is not None]
         if gradients[0].is_cpu:
-            # Dot products are several times faster than torch's norm, and most steps need no scaling.
+            # Dot products are faster than torch's norm, and most steps need no scaling.
             norm = sum(float(g.ravel() @ g.ravel()) for g in gradients) ** 0.5
             if not norm <= max_norm:
                 torch._foreach_mul_(gradients, max_norm / norm)

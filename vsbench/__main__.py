@@ -1,0 +1,3 @@
+from vsbench.cli.main import main
+
+main()

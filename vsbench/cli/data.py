@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+import vsbench
+from vsbench.cli import options
+
+
+def _show(info: dict[str, Any]) -> None:
+    for key, value in info.items():
+        text = ", ".join(value) if isinstance(value, list) else value
+        text = ("yes" if text else "no") if isinstance(text, bool) else text
+        click.echo(f"{key.replace('_', ' '):20}{'none' if text in (None, '') else text}")
+
+
+@click.group()
+def data() -> None:
+    """Download, inspect and build datasets."""
+
+
+@data.command()
+@click.argument("datasets", nargs=-1, required=True)
+@click.pass_obj
+def fetch(plugins: tuple[Path, ...], datasets: tuple[str, ...]) -> None:
+    """Download datasets and check them."""
+    for dataset in datasets:
+        click.echo(
+            f"{dataset}: {vsbench.dataset_info(dataset, plugins)['videos']} videos are ready"
+        )
+
+
+@data.command()
+@click.argument("dataset")
+@click.option("--format", type=options.choice("table", "json"), default="table", show_default=True)
+@click.pass_obj
+def info(plugins: tuple[Path, ...], dataset: str, format: str) -> None:
+    """Check a dataset, by name or file, and say what it holds."""
+    found = vsbench.dataset_info(dataset, plugins)
+    if format == "json":
+        click.echo(json.dumps(found, indent=1))
+    else:
+        _show(found)
+
+
+@data.command()
+@click.argument("videos", type=Path, nargs=-1, required=True)
+@click.option("--output", type=Path, default="videos.h5", metavar="FILE", show_default=True)
+@options.extraction
+@click.pass_obj
+def extract(plugins: tuple[Path, ...], /, output: Path, **given: Any) -> None:
+    """Add video files, or folders of them, to a dataset."""
+    vsbench.extract(output=output, plugins=plugins, **given)
+    _show(vsbench.dataset_info(output))
+
+
+@data.command("import")
+@click.argument("source", type=Path)
+@click.option("--output", type=Path, metavar="FILE", help="[default: the dataset SOURCE itself]")
+@click.option(
+    "--labels", type=Path, help="SumMe's .mat files, TVSum's .mat or .tsv, or a CSV of time ranges."
+)
+@click.option("--stride", type=int, help="Frames from one row of features to the next.")
+@click.option("--fps", type=float, help="Frames per second, where the data does not record times.")
+@click.option(
+    "--feature-space", metavar="TEXT", help="The model, preprocessing and sampling, to record."
+)
+@click.option("--replace", is_flag=True, help="Overwrite an existing file or existing labels.")
+def import_(**given: Any) -> None:
+    """Build a dataset from a folder of .npy files, or add labels to a dataset."""
+    _show(vsbench.dataset_info(vsbench.import_dataset(**given)))

@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import vsbench
+from vsbench.cli import options
+
+folder = click.option(
+    "--dir", "folder", type=Path, default="leaderboards", metavar="DIR", show_default=True
+)
+
+
+@click.group()
+def leaderboard() -> None:
+    """Produce, extend, render and re-score leaderboards."""
+
+
+@leaderboard.command()
+@click.argument("suites", nargs=-1, required=True)
+@click.option("-m", "--method", "methods", multiple=True, help="Only this method. Repeatable.")
+@folder
+@options.runs
+@options.execution
+@click.pass_context
+def run(ctx: click.Context, /, folder: Path, **given: Any) -> None:
+    """Do the jobs that the suites lack, then build the pages."""
+    vsbench.run_leaderboard(folder=folder, plugins=ctx.obj, **given)
+    ctx.invoke(build, folder=folder)
+
+
+@leaderboard.command()
+@click.argument("suite")
+@click.argument("scores", type=Path, nargs=-1)
+@click.option(
+    "-m", "--method", required=True, help="The stored run's method, or a name for the SCORES."
+)
+@options.runs
+@click.option(
+    "--supervised/--label-free", default=None, help="For SCORES: whether it trained on labels."
+)
+@click.option(
+    "--checkpoint",
+    type=options.choice("none", "last", "training", "validation", "test"),
+    help="For SCORES: the last epoch, or the videos on which the epoch was chosen.",
+)
+@click.option("--device", help="For SCORES: what it ran on.")
+@click.option("--replace", is_flag=True, help="Replace an entry of the same name.")
+@folder
+@click.pass_context
+def add(
+    ctx: click.Context,
+    /,
+    suite: str,
+    scores: tuple[Path, ...],
+    method: str,
+    runs: Path,
+    replace: bool,
+    folder: Path,
+    **declared: Any,
+) -> None:
+    """Enter a stored run, or another program's SCORES, then build the pages."""
+    if any((value is None) == bool(scores) for value in declared.values()):
+        raise click.UsageError(
+            "SCORES, --supervised or --label-free, --checkpoint and --device go together"
+        )
+    if scores:
+        vsbench.add_predictions(
+            suite, scores, folder, name=method, replace=replace, plugins=ctx.obj, **declared
+        )
+    else:
+        vsbench.add_run(suite, method, folder, runs=runs, replace=replace, plugins=ctx.obj)
+    ctx.invoke(build, folder=folder)
+
+
+@leaderboard.command()
+@folder
+@click.pass_obj
+def build(plugins: tuple[Path, ...], folder: Path) -> None:
+    """Write the Markdown pages and index.html."""
+    for path in vsbench.build_leaderboard(folder, plugins=plugins):
+        click.echo(path)
+
+
+@leaderboard.command()
+@folder
+@click.pass_obj
+def verify(plugins: tuple[Path, ...], folder: Path) -> None:
+    """Re-score every stored prediction, and fail if a page differs."""
+    vsbench.verify_leaderboard(folder, plugins=plugins)
+    click.echo("Every page agrees with the stored predictions.")

@@ -1,0 +1,34 @@
+import json
+from pathlib import Path
+
+import click
+
+import vsbench
+from vsbench.cli.options import choice
+
+
+@click.command("list")
+@click.argument(
+    "kind",
+    required=False,
+    type=choice("methods", "datasets", "metrics", "extractors", "splits", "plugins"),
+)
+@click.option("--format", type=choice("table", "json"), default="table", show_default=True)
+@click.pass_obj
+def list_(plugins: tuple[Path, ...], kind: str | None, format: str) -> None:
+    """List methods, datasets, metrics, extractors, splits and plugins."""
+    from vsbench.report.catalogue import listing
+
+    found = {
+        name: rows for name, rows in vsbench.available(plugins).items() if kind in (None, name)
+    }
+    tables = (listing(name, rows) for name, rows in found.items())
+    click.echo(json.dumps(found, indent=1) if format == "json" else "\n\n".join(tables))
+
+
+@click.command()
+@click.argument("name")
+@click.pass_obj
+def describe(plugins: tuple[Path, ...], name: str) -> None:
+    """Show a method's options and defaults, or a dataset, metric or extractor."""
+    click.echo(vsbench.describe(name, plugins))

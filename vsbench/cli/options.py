@@ -1,0 +1,192 @@
+"""Options that several commands share."""
+
+import functools
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+import vsbench
+
+Command: TypeAlias = Callable[..., Any]
+Decorator: TypeAlias = Callable[[Command], Command]
+
+
+def several(*decorators: Decorator) -> Decorator:
+    return lambda command: functools.reduce(
+        lambda inner, add: add(inner), reversed(decorators), command
+    )
+
+
+def choice(*values: str) -> click.Choice[str]:
+    return click.Choice(values, case_sensitive=False)
+
+
+def key_values(
+    ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, Any]:
+    pairs = {}
+    for item in given:
+        key, equals, value = (part.strip() for part in item.partition("="))
+        if not equals or not key:
+            raise click.BadParameter(f"{item!r} is not KEY=VALUE")
+        try:
+            # Plain values stay text, which the option's own type converts.
+            structured = value == "null" or value.startswith(("[", "{"))
+            pairs[key.replace("-", "_") if "." not in key else key] = (
+                json.loads(value) if structured else value
+            )
+        except ValueError as error:
+            raise click.BadParameter(f"the value of {key} is not valid JSON") from error
+    return pairs
+
+
+def _share(ctx: click.Context, option: click.Parameter, given: str) -> float:
+    try:
+        return round(float(given[:-1]) / 100, 12) if given.endswith("%") else float(given)
+    except ValueError as error:
+        raise click.BadParameter(f"{given!r} is not a share such as 0.15 or 15%") from error
+
+
+def _shot_length(ctx: click.Context, option: click.Parameter, given: str) -> int | None:
+    kind, _, length = given.lower().partition(":")
+    if kind == "shipped" and not length:
+        return None
+    if kind == "uniform" and (length or "60").isdecimal():
+        return int(length or 60)
+    raise click.BadParameter(f"{given!r} is not shipped, uniform or uniform:FRAMES")
+
+
+runs = click.option(
+    "--runs", type=Path, default="runs", metavar="DIR", show_default=True, help="The runs folder."
+)
+method_options = click.option(
+    "-o",
+    "--option",
+    "options",
+    multiple=True,
+    callback=key_values,
+    metavar="KEY=VALUE",
+    help="A method's option; METHOD.KEY sets it for one method. See `vsbench describe`.",
+)
+device = click.option(
+    "--device", default="auto", show_default=True, help="auto, cpu, cuda or cuda:N."
+)
+extraction = several(
+    click.option("--extractor", help="See `vsbench list extractors`.  [default: resnet18]"),
+    click.option(
+        "--stride", type=int, help="Sample every Nth frame.  [default: two frames a second]"
+    ),
+    click.option(
+        "--weights",
+        type=Path,
+        metavar="FILE",
+        help="The extractor's weights, instead of its hub's.",
+    ),
+    device,
+)
+filters = several(
+    runs,
+    click.option("-m", "--method", "methods", multiple=True, help="Only this method. Repeatable."),
+    click.option(
+        "-d", "--dataset", "datasets", multiple=True, help="Only this dataset. Repeatable."
+    ),
+    click.option("--splits", help="Only these splits."),
+)
+
+
+def _slurm(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    pairs = key_values(ctx, option, given)
+    return {k: int(v) if isinstance(v, str) and v.isdecimal() else v for k, v in pairs.items()}
+
+
+execution = several(
+    device,
+    click.option(
+        "--precision",
+        type=choice("auto", "float32", "bfloat16"),
+        default="auto",
+        show_default=True,
+        help="auto trains in bfloat16 on CPUs where that is faster.",
+    ),
+    click.option(
+        "-j", "--jobs", type=int, help="The most jobs at once.  [default: suits the machine]"
+    ),
+    click.option(
+        "--executor", type=choice("local", "dask", "slurm"), default="local", show_default=True
+    ),
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="A Dask scheduler.  [default: start a local one]"
+    ),
+    click.option(
+        "--slurm",
+        multiple=True,
+        callback=_slurm,
+        metavar="KEY=VALUE",
+        help="A parameter for submitit.",
+    ),
+)
+
+
+def protocol(command: Command) -> Command:
+    """Adds the protocol's options, and hands the command one `protocol`."""
+
+    @several(
+        click.option(
+            "--budget",
+            default="0.15",
+            callback=_share,
+            show_default=True,
+            help="The summary's share.",
+        ),
+        click.option(
+            "--reduction",
+            type=choice("mean", "max"),
+            help="Over annotators.  [default: the dataset's]",
+        ),
+        click.option("--shot-value", type=choice("mean", "sum"), default="mean", show_default=True),
+        click.option(
+            "--shots",
+            "uniform_shots",
+            default="shipped",
+            callback=_shot_length,
+            show_default=True,
+            help="shipped, uniform (60 frames) or uniform:FRAMES.",
+        ),
+        click.option(
+            "--rounding", type=choice("exact", "x1000"), default="exact", show_default=True
+        ),
+    )
+    @functools.wraps(command)
+    def wrapper(*args: Any, **given: Any) -> Any:
+        keys = ("budget", "reduction", "shot_value", "uniform_shots", "rounding")
+        return command(
+            *args, protocol=vsbench.Protocol(**{key: given.pop(key) for key in keys}), **given
+        )
+
+    return wrapper
+
+
+metric = click.option(
+    "--metric",
+    "metrics",
+    multiple=True,
+    help="A metric, or all. Repeatable.  [default: f1, tau and rho; all in JSON]",
+)
+table = several(
+    click.option(
+        "--format",
+        type=choice("table", "markdown", "latex", "csv", "json", "html"),
+        default="table",
+        show_default=True,
+    ),
+    click.option("--per-video", is_flag=True, help="Also show where each method wins and loses."),
+    metric,
+    protocol,
+)
+
+
+def metrics_for(given: tuple[str, ...], format: str = "table") -> tuple[str, ...]:
+    return given or (("all",) if format == "json" else vsbench.DEFAULT_METRICS)

@@ -1,0 +1,56 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import vsbench
+from vsbench.cli import options
+
+
+@click.command()
+@click.option("-m", "--method", "methods", multiple=True, required=True, help="Repeatable.")
+@click.option(
+    "-d",
+    "--dataset",
+    "datasets",
+    multiple=True,
+    required=True,
+    help="A name or an HDF5 file. Repeatable.",
+)
+@click.option(
+    "--splits",
+    default="cv5",
+    show_default=True,
+    help="A name from `vsbench list splits`, or a file.",
+)
+@click.option(
+    "--fold", "folds", type=int, multiple=True, help="Only this fold, from 0. Repeatable."
+)
+@click.option(
+    "--seeds", type=int, default=1, show_default=True, metavar="COUNT", help="Repeats of each fold."
+)
+@options.method_options
+@click.option(
+    "--track-epochs", is_flag=True, help="Store each epoch's test predictions, as a diagnostic."
+)
+@options.runs
+@options.execution
+@options.table
+@click.pass_obj
+def run(
+    plugins: tuple[Path, ...],
+    /,
+    format: str,
+    per_video: bool,
+    metrics: tuple[str, ...],
+    **given: Any,
+) -> None:
+    """Train, predict and print the table. Finished jobs are reused."""
+    try:
+        results = vsbench.benchmark(
+            metrics=options.metrics_for(metrics, format), plugins=plugins, **given
+        )
+    except vsbench.JobsFailed as failure:
+        click.echo(vsbench.render(failure.results, format, per_video))
+        raise
+    click.echo(vsbench.render(results, format, per_video))

@@ -1,0 +1,91 @@
+"""Self-contained HTML pages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from vsbench.api.arrays import Array
+from vsbench.api.figures import inline_svg
+from vsbench.report.blocks import Block, per_video_block, result_blocks, video_title
+from vsbench.report.plots import comparison_figure
+from vsbench.report.timeline import annotation, scaled, selection
+from vsbench.results.result import Result
+
+MOST_TIMELINES = 200
+WIDTH, HEIGHT, MOST_POINTS = 1000, 40, 500
+
+
+@dataclass
+class Section:
+    heading: str = ""
+    paragraphs: list[str] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    svg: str = ""
+    videos: list[dict[str, Any]] = field(default_factory=list)
+
+
+def page(title: str, sections: Sequence[Section]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("vsbench.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    template = environment.get_template("page.html")
+    return template.render(title=title, sections=sections, width=WIDTH, height=HEIGHT)
+
+
+def results_page(grouped: Sequence[Sequence[Result]], per_video: bool) -> str:
+    sections = []
+    for group in grouped:
+        section = Section(blocks=result_blocks(group))
+        if any(result.estimates for result in group):
+            with comparison_figure([group]) as figure:
+                section.svg = inline_svg(figure)
+        tested = {id for result in group for job in result.predictions for id in job}
+        ids = [id for id in group[0].scorer.dataset.ids if id in tested]
+        about = (
+            "Blue: mean annotation. Red: chosen shots. Line: the first seed's scores, stretched "
+            "to fit."
+        )
+        if len(ids) > MOST_TIMELINES:
+            about += f" These are the first {MOST_TIMELINES} of {len(ids)} videos."
+        tables = [per_video_block(r, group) for r in group if per_video and r.estimates]
+        videos = [_video(group, id) for id in ids[:MOST_TIMELINES]]
+        sections += [section, Section("Videos", [about], tables, videos=videos)]
+    return page("vsbench results", sections)
+
+
+def _steps(bounds: Array, values: Array) -> str:
+    """An SVG path that holds each value from its bound to the next."""
+    every = -(-len(values) // MOST_POINTS)
+    xs = np.append(bounds[:-1:every], bounds[-1])[1:] * WIDTH / bounds[-1]
+    ys = (HEIGHT - 1) - values[::every] * (HEIGHT - 2)
+    return (
+        f"M0 {HEIGHT}"
+        + "".join(f"V{y:.0f}H{x:.0f}" for x, y in zip(xs, ys, strict=True))
+        + f"V{HEIGHT}"
+    )
+
+
+def _video(group: Sequence[Result], id: str) -> dict[str, Any]:
+    truth = annotation(group[0], id)
+    rows = [
+        {
+            "name": result.label,
+            "f1": chosen.f1,
+            "scores": _steps(chosen.bounds, scaled(chosen.scores)),
+            "shots": (chosen.shots * WIDTH / chosen.bounds[-1]).round(1).tolist(),
+        }
+        for result in group
+        if (chosen := selection(result, id))
+    ]
+    return {
+        "id": id,
+        "title": video_title(group[0], id),
+        "truth": truth and _steps(*truth),
+        "rows": rows,
+    }

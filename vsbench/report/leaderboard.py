@@ -1,0 +1,210 @@
+"""Leaderboard pages, made from the stored predictions."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from vsbench.api.errors import VsbenchError, about, some
+from vsbench.api.files import PathLike, write_text
+from vsbench.data.inventory import take_inventory
+from vsbench.data.splits import make_splits
+from vsbench.registry import Registry
+from vsbench.report.blocks import (
+    Block,
+    group_notes,
+    heading,
+    marked_names,
+    metric_cells,
+    metric_header,
+)
+from vsbench.report.formats import as_markdown, escape_markdown
+from vsbench.report.html import Section, page
+from vsbench.report.studies import Study, study_sections
+from vsbench.results.result import DEFAULT_METRICS, Result
+from vsbench.results.runs import groups, load_run, score_runs
+from vsbench.results.scoring import Scorer
+from vsbench.results.suites import Definition, Suite, read_definition, read_suites
+
+GENERATED = "<!-- Made by `vsbench leaderboard build`. -->"
+CHECKPOINTS = {
+    "none": "no training",
+    "last": "last epoch",
+    "training": "chosen on training videos",
+    "validation": "chosen on validation videos",
+    "test": "chosen on test videos",
+}
+
+
+class QuotedTable(Definition):
+    title: str
+    source: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+class Quoted(Definition):
+    tables: list[QuotedTable]
+
+
+def build_leaderboard(
+    folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
+) -> list[Path]:
+    """Write the Markdown pages and index.html, and return their paths."""
+    pages = _pages(Path(folder), Registry(plugins), cached=True)
+    for path, text in pages.items():
+        write_text(path, text)
+    return list(pages)
+
+
+def verify_leaderboard(
+    folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
+) -> None:
+    """Score every stored prediction afresh, and raise an error if any page would change."""
+    registry = Registry(plugins)
+    for suite in read_suites(folder).values():
+        for entry in suite.store.experiments():
+            if entry.origin == "vsbench" and entry.method in registry.entries["method"]:
+                version = str(registry.method(entry.method).version)
+                if version != entry.version:
+                    raise VsbenchError(
+                        f"{suite.name} has version {entry.version} of {entry.method}, which is "
+                        "now at "
+                        f"{version}. Run `vsbench leaderboard run {suite.name}`"
+                    )
+    for path, text in _pages(Path(folder), registry, cached=False).items():
+        stored = path.read_text("utf-8") if path.exists() else ""
+        if stored != text:
+            changes = difflib.unified_diff(stored.splitlines(), text.splitlines(), n=0, lineterm="")
+            shown = "\n".join(line[:200] for line in islice(changes, 3, 9))
+            raise VsbenchError(
+                f"{path} (-) differs from what the stored predictions give (+):\n{shown}"
+            )
+
+
+def _score(suite: Suite, registry: Registry, cached: bool) -> list[Result]:
+    runs = [
+        run for entry in suite.store.experiments() if (run := load_run(suite.store, entry)).jobs
+    ]
+    if not runs:
+        return []
+    dataset = registry.dataset(suite.locate(suite.dataset))
+    inventory = take_inventory(dataset, features=False)
+    splits = make_splits(suite.locate(suite.splits), dataset, partial(registry.sibling, dataset))
+    made_on = (inventory.timelines, runs[0].experiment.dataset.features, splits.digest)
+    with about(suite.file):
+        if dataset.synthetic:
+            raise VsbenchError(f"{dataset.name} is synthetic, and so cannot have a leaderboard")
+        for entry in (run.experiment for run in runs):
+            if (entry.dataset.timelines, entry.dataset.features, entry.splits.digest) != made_on:
+                raise VsbenchError(
+                    f"{entry.label} was made on other data or splits than the suite's"
+                )
+        metrics = registry.metrics([*DEFAULT_METRICS, suite.rank_by])
+    scorer = Scorer(
+        dataset, inventory, suite.protocol, metrics, suite.store.cache if cached else None
+    )
+    return groups(score_runs(scorer, runs), suite.rank_by)[0]
+
+
+def _suite_section(suite: Suite, results: Sequence[Result]) -> Section:
+    command = f"vsbench leaderboard run {suite.name}"
+    if not results:
+        return Section(
+            suite.name,
+            [f"Not yet run ({suite.dataset}, splits {suite.splits}). To fill it: {command}"],
+        )
+    metrics, (names, notes) = results[0].metrics, marked_names(results, provenance=False)
+    rows = list(zip(names, results, strict=True))
+    blocks = [
+        Block(title, ["method", *metric_header(metrics)], table)
+        for title, supervised in (("Without labels", False), ("With labels", True))
+        if (
+            table := [
+                [name, *metric_cells(r, metrics)] for name, r in rows if r.supervised == supervised
+            ]
+        )
+    ]
+    blocks[-1].notes = group_notes(results, notes)
+    header = ["method", "made", "labels", "checkpoint", "device", "seeds", "CPU s per job"]
+    blocks.append(
+        Block("How each entry was made", header, list(map(_provenance, results)), text_columns=5)
+    )
+    paragraphs = [
+        f"{heading(results)}. Protocol: {results[0].protocol}. Ordered by {suite.rank_by}."
+    ]
+    if absent := [
+        entry.name for entry in suite.methods if entry.name not in {r.method for r in results}
+    ]:
+        paragraphs.append(f"Not yet run: {some(absent, 50)}. To fill them in: {command}")
+    return Section(suite.name, paragraphs, blocks)
+
+
+def _provenance(result: Result) -> list[str]:
+    return [
+        result.label,
+        "run by vsbench" if result.origin == "vsbench" else "submitted",
+        "with" if result.supervised else "without",
+        CHECKPOINTS[str(result.checkpoint)],
+        "; ".join(result.devices),
+        str(result.seeds),
+        "n/a" if result.cpu_seconds is None else f"{result.cpu_seconds:.0f}",
+    ]
+
+
+def _quoted_section(path: Path) -> Section:
+    blocks = [
+        Block(table.title, table.header, table.rows, f"Source: {table.source}")
+        for table in read_definition(Quoted, path).tables
+    ]
+    warning = (
+        "Not measured here and never ranked with measured results: features, splits and "
+        "checkpoint rules differ."
+    )
+    return Section("Figures quoted from papers", [warning], blocks)
+
+
+def _markdown(sections: Sequence[Section]) -> str:
+    parts = [GENERATED]
+    for index, section in enumerate(sections):
+        parts.append(f"{'##' if index else '#'} {escape_markdown(section.heading)}")
+        parts += [*map(escape_markdown, section.paragraphs), *map(as_markdown, section.blocks)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
+    suites = read_suites(folder)
+    boards = {name: _score(suite, registry, cached) for name, suite in suites.items()}
+    order = sorted(suites, key=lambda name: not boards[name])
+    contents = {name: [_suite_section(suites[name], boards[name])] for name in order}
+    for path in sorted(folder.glob("pages/*.yaml")):
+        if path.stem in contents:
+            raise VsbenchError(f"{path} has the name of a suite")
+        quoted = path.stem == "quoted"
+        contents[path.stem] = (
+            [_quoted_section(path)]
+            if quoted
+            else study_sections(read_definition(Study, path), boards)
+        )
+
+    links = [
+        f"- [{escape_markdown(sections[0].heading)}](<{name}.md>)"
+        for name, sections in contents.items()
+    ]
+    index = "\n".join(
+        [
+            GENERATED,
+            "",
+            "# Leaderboards",
+            "",
+            *links,
+            "- [All of these on one page](index.html)",
+            "",
+        ]
+    )
+    everything = [section for sections in contents.values() for section in sections]
+    return {folder / f"{name}.md": _markdown(sections) for name, sections in contents.items()} | {
+        folder / "README.md": index,
+        folder / "index.html": page("vsbench leaderboards", everything) + "\n",
+    }

@@ -1,0 +1,165 @@
+"""Pictures of results."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from vsbench.api.errors import VsbenchError, some
+from vsbench.api.figures import BLUE, GREEN, GREY, RED, figure_path, new_figure, save
+from vsbench.api.files import PathLike, listed
+from vsbench.data.names import VideoNames
+from vsbench.registry import Registry
+from vsbench.report.blocks import heading, label, video_title, widest
+from vsbench.report.compare import select_runs
+from vsbench.report.timeline import annotation, scaled, selection
+from vsbench.results.result import Result
+from vsbench.results.runs import groups
+from vsbench.results.store import Store
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+BOOKKEEPING = ("loop", "epoch", "seconds")
+
+
+def _name(result: Result) -> str:
+    return result.label + ("" if result.ranked else " (not ranked)")
+
+
+@contextmanager
+def comparison_figure(grouped: Sequence[Sequence[Result]]) -> Iterator["Figure"]:
+    heights = [1.1 + 0.24 * len(group) for group in grouped]
+    with new_figure(2 + 2.8 * len(grouped[0][0].metrics), sum(heights) + 0.4) as figure:
+        panels = figure.subfigures(len(grouped), height_ratios=heights, squeeze=False)[:, 0]
+        for panel, group in zip(panels, grouped, strict=True):
+            panel.suptitle(f"{heading(group)}\n{group[0].protocol}", fontsize=9)
+            row = panel.subplots(1, len(group[0].metrics), sharey=True, squeeze=False)[0]
+            for axes, metric in zip(row, group[0].metrics, strict=True):
+                for y, result in enumerate(group):
+                    if estimate := result.estimates.get(metric.name):
+                        error = estimate.interval and estimate.interval[1] - estimate.value
+                        colour, kind = (
+                            (RED, "with labels") if result.supervised else (BLUE, "result")
+                        )
+                        name = f"{kind}, 95% interval"
+                        axes.errorbar(
+                            estimate.value, y, xerr=error, fmt="o", ms=4, color=colour, label=name
+                        )
+                        axes.plot(
+                            estimate.chance,
+                            y,
+                            "|",
+                            ms=12,
+                            mew=2,
+                            color=GREY,
+                            label="its chance level",
+                        )
+                overall = widest(group).estimates.get(metric.name)
+                if overall and overall.human is not None:
+                    axes.axvline(overall.human, color=GREEN, linestyle="--", label="human level")
+                axes.set_xlabel(label(metric))
+            row[0].set_yticks(range(len(group)), list(map(_name, group)))
+            row[0].set_ylim(len(group) - 0.5, -0.5)
+        _legend(figure)
+        yield figure
+
+
+def _legend(figure: "Figure") -> None:
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, names = axes.get_legend_handles_labels()
+        entries |= dict(zip(names, handles, strict=True))
+    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)
+
+
+def plot_comparison(results: Sequence[Result], output: PathLike) -> None:
+    """Each result with its interval, against its chance level and the human level."""
+    path, grouped = figure_path(output), groups([result for result in results if result.estimates])
+    if not grouped:
+        raise VsbenchError("a comparison needs metrics, and metrics need labels")
+    with comparison_figure(grouped) as figure:
+        save(figure, path)
+
+
+def plot_video(results: Sequence[Result], video: str, output: PathLike) -> None:
+    """The annotation with each method's chosen shots, as in Figure 3 of the Cycle-SUM paper."""
+    path, datasets = figure_path(output), {result.scorer.key: result.dataset for result in results}
+    if len(datasets) != 1:
+        raise VsbenchError(f"choose one dataset with --dataset: {some(datasets.values())}")
+    id = VideoNames(results[0].scorer.dataset).find(video)
+    rows = [(result, chosen) for result in results if (chosen := selection(result, id))]
+    if not rows:
+        raise VsbenchError(f"none of these runs has tested {id}")
+    truth = annotation(results[0], id)
+    with new_figure(9, 0.9 + 1.15 * len(rows)) as figure:
+        column = figure.subplots(len(rows), sharex=True, squeeze=False)[:, 0]
+        for axes, (result, chosen) in zip(column, rows, strict=True):
+            if truth:
+                axes.stairs(truth[1], truth[0], fill=True, color=BLUE, label="mean annotation")
+            for start, stop in chosen.shots:
+                axes.axvspan(start, stop, color=RED, alpha=0.12, linewidth=0)
+                edges = truth[0].clip(start, stop) if truth else [start, stop]
+                axes.stairs(
+                    truth[1] if truth else [0.1], edges, fill=True, color=RED, label="chosen shots"
+                )
+            axes.stairs(
+                scaled(chosen.scores),
+                chosen.bounds,
+                baseline=None,
+                color="#e0a000",
+                label="scores, stretched to 0..1",
+            )
+            score = "" if chosen.f1 is None else f"F {chosen.f1:.1f}, "
+            extent = f"scores from {chosen.scores.min():.3g} to {chosen.scores.max():.3g}"
+            axes.set_title(f"{result.label}: {score}{extent}", loc="left", fontsize=9)
+            axes.set(xlim=(0, chosen.bounds[-1]), ylim=(0, 1.05), yticks=[0, 1])
+        column[-1].set_xlabel("frame")
+        figure.suptitle(" ".join([f"{results[0].dataset}:", id, video_title(results[0], id)]))
+        _legend(figure)
+        save(figure, path)
+
+
+def plot_training(
+    output: PathLike,
+    runs: PathLike = "runs",
+    *,
+    methods: str | Iterable[str] = (),
+    datasets: PathLike | Iterable[PathLike] = (),
+    splits: PathLike | None = None,
+    plugins: Iterable[PathLike] = (),
+) -> None:
+    """A panel for each logged value, with a line for each job."""
+    path = figure_path(output)
+    selected = select_runs(
+        Registry(plugins), Store(runs), listed(methods), listed(datasets), splits
+    )
+    curves: dict[str, list[tuple[str, list[float], list[float]]]] = {}
+    for run in (run for found in selected.values() for run in found):
+        name = f"{run.experiment.label} on {run.experiment.dataset.name}"
+        for job in run.jobs:
+            epochs = [row for row in job.folder.history() if "epoch" in row]
+            for key in dict.fromkeys(
+                key for row in epochs for key in row if key not in BOOKKEEPING
+            ):
+                rows = [row for row in epochs if key in row]
+                curves.setdefault(key, []).append(
+                    (name, [r["epoch"] + 1 for r in rows], [r[key] for r in rows])
+                )
+    if not curves:
+        raise VsbenchError("none of these runs logged anything per epoch")
+    names = list(dict.fromkeys(name for lines in curves.values() for name, _, _ in lines))
+    columns = min(4, len(curves))
+    rows_needed = -(-len(curves) // columns)
+    with new_figure(
+        max(7, 2.8 * columns), 2 * rows_needed + 0.25 * (1 + len(names) // 4)
+    ) as figure:
+        for position, (key, lines) in enumerate(curves.items(), 1):
+            axes = figure.add_subplot(rows_needed, columns, position, title=key, xlabel="epoch")
+            axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)  # type: ignore[call-arg]
+            for name, x, y in lines:
+                marker = "o" if len(x) == 1 else ""
+                axes.plot(
+                    x, y, marker=marker, color=f"C{names.index(name)}", alpha=0.7, lw=1, label=name
+                )
+        _legend(figure)
+        save(figure, path)

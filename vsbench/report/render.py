@@ -1,0 +1,71 @@
+"""Results in the format that was asked for."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from vsbench.api.errors import unknown
+from vsbench.report import formats
+from vsbench.report.blocks import Block, gains, per_video_block, result_blocks, video_title
+from vsbench.results.result import Result
+from vsbench.results.runs import groups
+
+FORMATS = ("table", "markdown", "latex", "csv", "json", "html")
+BLOCK_FORMATS = {
+    "table": formats.as_text,
+    "markdown": formats.as_markdown,
+    "latex": formats.as_latex,
+}
+METRICS_IN_100_COLUMNS = 3
+
+
+def render(
+    results: Result | Sequence[Result], format: str = "table", per_video: bool = False
+) -> str:
+    """A table for each set of results that may be ranked together."""
+    grouped = groups([results] if isinstance(results, Result) else results)
+    if format == "json":
+        return json.dumps(
+            [r.to_dict() for group in grouped for r in group], indent=1, allow_nan=False
+        )
+    if format == "csv":
+        rows = _video_rows if per_video else _result_rows
+        return formats.as_csv([row for group in grouped for row in rows(group)])
+    if format == "html":
+        from vsbench.report.html import results_page
+
+        return results_page(grouped, per_video)
+    if format not in BLOCK_FORMATS:
+        raise unknown("format", format, FORMATS)
+    blocks: list[Block] = []
+    for group in grouped:
+        blocks += result_blocks(group, METRICS_IN_100_COLUMNS)
+        blocks += [per_video_block(r, group) for r in group if per_video and r.estimates]
+    return "\n\n".join(map(BLOCK_FORMATS[format], blocks))
+
+
+def _result_rows(group: Sequence[Result]) -> Iterator[dict[str, Any]]:
+    for result in group:
+        row = {}
+        for key, value in result.to_dict(per_video=False).items():
+            if key.endswith("_ci"):
+                row[f"{key}_low"], row[f"{key}_high"] = value or (None, None)
+            else:
+                row[key] = value
+        yield row | {"protocol": str(result.protocol), "jobs": len(result.jobs)}
+
+
+def _video_rows(group: Sequence[Result]) -> Iterator[dict[str, Any]]:
+    for result in group:
+        facts = {
+            key: getattr(result, key) for key in ("method", "changed_options", "dataset", "splits")
+        }
+        changes = {name: gains(result, group, name) for name in result.estimates}
+        for id, values in result["per_video"].items():
+            yield (
+                facts
+                | {"protocol": str(result.protocol), "partial": result.partial}
+                | {"video": id, "title": video_title(result, id), **values}
+                | {"gain_over": result.baseline or "chance"}
+                | {f"{name}_gain": change.get(id) for name, change in changes.items()}
+            )

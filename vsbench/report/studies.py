@@ -1,0 +1,88 @@
+"""Pages that answer questions about leaderboard entries with paired tests."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pydantic
+
+from vsbench.api.errors import unknown
+from vsbench.report.blocks import Block, difference_cells, label
+from vsbench.report.html import Section
+from vsbench.results.result import Result
+from vsbench.results.runs import differences, find, over_chance
+from vsbench.results.statistics import ALPHA, paired
+from vsbench.results.suites import Definition
+
+CHANCE = "chance"
+METRICS = ("f1", "tau")
+
+
+class Question(Definition):
+    ask: str
+    order: list[str] = pydantic.Field(min_length=2)
+    """The claim: each of these methods beats the next. The last may be "chance"."""
+
+
+class Study(Definition):
+    title: str
+    introduction: list[str] = []
+    suites: list[str]
+    questions: list[Question]
+    limits: list[str] = []
+
+
+def study_sections(study: Study, boards: Mapping[str, Sequence[Result]]) -> list[Section]:
+    for name in study.suites:
+        if name not in boards:
+            raise unknown("suite", name, boards)
+    chosen = {name: [result for result in boards[name] if result.ranked] for name in study.suites}
+    return [
+        Section(study.title, study.introduction),
+        *(_answer(question, chosen) for question in study.questions),
+        *([Section("What can be concluded", study.limits)] if study.limits else []),
+    ]
+
+
+def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Section:
+    claims = [(suite, *pair) for suite in boards for pair in pairwise(question.order)]
+    count = len(claims) * len(METRICS)
+    rows, tests = [], []
+    for suite, better, worse in claims:
+        first, second = find(boards[suite], better), find(boards[suite], worse)
+        if first is None or (second is None and worse != CHANCE):
+            return Section(
+                question.ask,
+                [f"Not answered: {suite} lacks a complete {worse if first else better}."],
+            )
+        metrics = [metric for metric in first.metrics if metric.name in METRICS]
+        rows.append([suite, f"{better} minus {worse}"])
+        for metric in metrics:
+            changes = (
+                differences(first, second, metric.name)
+                if second
+                else over_chance(first, metric.name)
+            )
+            tests.append(paired(np.array(list(changes.values())), count))
+            rows[-1] += difference_cells(tests[-1], metric)
+
+    significant = [test.value for test in tests if test.p is not None and test.p < ALPHA]
+    support, against = (
+        sum(value > 0 for value in significant),
+        sum(value < 0 for value in significant),
+    )
+    verdict = (
+        "Yes"
+        if support == count
+        else "In part"
+        if support and not against
+        else "Mixed"
+        if support
+        else "No"
+    )
+    answer = (
+        f"{verdict}. Of {count} paired tests, {support} support it, {against} contradict it, and "
+        f"{count - len(significant)} cannot tell."
+    )
+    header = ["suite", "difference", *(cell for metric in metrics for cell in (label(metric), "p"))]
+    return Section(question.ask, [answer], [Block("", header, rows, text_columns=2)])

@@ -1,0 +1,57 @@
+"""Intervals and tests. The video is the unit of each."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from vsbench.api.arrays import Array
+
+ALPHA = 0.05
+DRAWS = 1999
+VIDEOS_PER_CHUNK = 500
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float
+    interval: tuple[float, float] | None
+    p: float | None
+
+
+def interval(values: Array, alpha: float = ALPHA) -> tuple[float, float] | None:
+    """Student's t interval for the mean."""
+    from scipy.special import stdtrit
+
+    if len(values) < 2:
+        return None
+    half = stdtrit(len(values) - 1, 1 - alpha / 2) * values.std(ddof=1) / len(values) ** 0.5
+    return float(values.mean() - half), float(values.mean() + half)
+
+
+def paired(differences: Array, comparisons: int = 1) -> Difference:
+    """A two-sided paired t-test, with Bonferroni's correction of both the interval and p."""
+    from scipy.special import stdtr
+
+    mean, count = float(differences.mean()), len(differences)
+    if count < 2:
+        return Difference(mean, None, None)
+    error = differences.std(ddof=1) / count**0.5
+    p = 2 * stdtr(count - 1, -abs(mean) / error) if error else float(mean == 0)
+    return Difference(
+        mean, interval(differences, ALPHA / comparisons), min(1.0, float(p) * comparisons)
+    )
+
+
+def shift_p_value(table: Array) -> float:
+    """One-sided. `table` has a row per video: its value as scored, then under each shift.
+
+    If the scores know nothing, each value of a row is as likely to be the first as any other.
+    Drawing one from every row therefore gives the distribution of the mean under chance.
+    """
+    rng = np.random.default_rng(0)
+    gains = np.zeros(DRAWS)
+    for start in range(0, len(table), VIDEOS_PER_CHUNK):
+        rows = table[start : start + VIDEOS_PER_CHUNK]
+        columns = rng.integers(rows.shape[1], size=(len(rows), DRAWS), dtype=np.int16)
+        gains += np.take_along_axis(rows - rows[:, :1], columns, axis=1).sum(axis=0)
+    return (1 + int((gains >= -1e-9).sum())) / (1 + DRAWS)

@@ -1,0 +1,73 @@
+"""A leaderboard's definition. Its entries lie beside it, laid out as a runs folder."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pydantic
+
+from vsbench.api.errors import VsbenchError, about, unknown
+from vsbench.api.files import PathLike
+from vsbench.api.protocol import Protocol
+from vsbench.data.split_files import load_yaml
+from vsbench.results.store import Store, validated
+
+
+class Definition(pydantic.BaseModel, extra="forbid"):
+    """Something typed into a YAML file."""
+
+
+D = TypeVar("D", bound=Definition)
+
+
+def read_definition(model: type[D], path: Path, **known: Any) -> D:
+    with about(path, OSError, ValueError):
+        content = load_yaml(path.read_text("utf-8-sig"))
+        return validated(model, content | known if isinstance(content, dict) else content)
+
+
+class SuiteMethod(Definition):
+    name: str
+    seeds: int = pydantic.Field(1, ge=1, le=1000)
+    options: dict[str, Any] = {}
+
+    @pydantic.model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+
+class Suite(Definition):
+    file: Path
+    dataset: str
+    splits: str = "cv5"
+    protocol: Protocol = Protocol()
+    rank_by: str = "tau"
+    methods: list[SuiteMethod] = []
+
+    @property
+    def name(self) -> str:
+        return self.file.stem
+
+    @property
+    def store(self) -> Store:
+        return Store(self.file.with_suffix(""))
+
+    def locate(self, spec: str) -> PathLike:
+        """A name, or a file relative to the suite's own."""
+        return self.file.parent / spec if Path(spec).suffix else spec
+
+
+def read_suites(folder: PathLike) -> dict[str, Suite]:
+    files = sorted(
+        [*Path(folder).glob("*.yaml"), *Path(folder).glob("*.yml")], key=lambda f: f.stem
+    )
+    if not files:
+        raise VsbenchError(f"{folder} has no suite files (*.yaml). Name their folder with --dir")
+    return {file.stem: read_definition(Suite, file, file=file) for file in files}
+
+
+def read_suite(folder: PathLike, name: str) -> Suite:
+    suites = read_suites(folder)
+    if name not in suites:
+        raise unknown("suite", name, suites)
+    return suites[name]

@@ -1,0 +1,1 @@
+"""Decoding, features, segmentation and export of video files."""

@@ -1,0 +1,78 @@
+"""Opening a local media file, and nothing that it might point to."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from vsbench.api.errors import VsbenchError
+
+# Playlists and scripts (hls, concat, dash) are absent: they would open other files or URLs.
+# Sound formats are present so that the message can say what is wrong with them.
+FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,mxf,dv,nut,yuv4mpegpipe,h264,hevc,wav,mp3,flac,"
+    "aac"
+)
+
+
+@contextmanager
+def open_media(path: Path) -> Iterator[InputContainer]:
+    if not path.is_file():
+        raise VsbenchError("no such file")
+    size = path.stat().st_size
+    if not size:
+        raise VsbenchError("the file is empty")
+    with path.open("rb") as file:
+        if (promised := _promised_size(file, size)) > size:
+            raise VsbenchError(
+                f"the file is truncated: it has {size:,} bytes of at least {promised:,}"
+            )
+    options = {"protocol_whitelist": "file", "format_whitelist": FORMATS}
+    try:
+        container = av.open(
+            f"file:{path.resolve()}", container_options=options, metadata_errors="ignore"
+        )
+    except av.FFmpegError as error:
+        raise VsbenchError(f"it is truncated, or not a video file ({error.strerror})") from error
+    with container:
+        yield container
+
+
+def video_stream(container: InputContainer) -> VideoStream:
+    for stream in container.streams.video:
+        if not stream.disposition & av.stream.Disposition.attached_pic and stream.codec_context:
+            return stream
+    raise VsbenchError(
+        "it has audio only, and no video" if container.streams.audio else "it has no video"
+    )
+
+
+def _promised_size(file: BinaryIO, size: int) -> int:
+    """What the container's own length fields add up to.
+
+    FFmpeg decodes a truncated file without complaint, and frame counts in headers are too often
+    wrong to tell by.
+    """
+    head = file.read(64)
+    if head[:4] == b"RIFF":
+        length = int.from_bytes(head[4:8], "little")
+        return 0 if length == 2**32 - 1 else 8 + length
+    if (start := head.find(b"\x18\x53\x80\x67") + 4) > 4 and head[:4] == b"\x1a\x45\xdf\xa3":
+        width = 9 - head[start : start + 1].ljust(1)[0].bit_length()  # a Matroska segment
+        unknown = 2 ** (7 * width) - 1
+        length = int.from_bytes(head[start : start + width]) & unknown
+        return 0 if length == unknown else start + width + length
+    position = 0
+    while head[4:8] == b"ftyp" and position < size:  # MP4 boxes
+        file.seek(position, os.SEEK_SET)
+        box = file.read(16)
+        length = int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4])
+        if length < 8 or (position + length > size and box[4:8] not in (b"mdat", b"moov", b"moof")):
+            break  # runs to the end, or is a trailer of the camera's own
+        position += length
+    return position
