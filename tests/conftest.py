@@ -1,9 +1,13 @@
 import os
+import shutil
+import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from helpers import unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -16,13 +20,6 @@ if "://" not in os.environ.get("VSBENCH_MIRROR", "://"):
     os.environ["VSBENCH_MIRROR"] = str(Path(os.environ["VSBENCH_MIRROR"]).resolve())
 
 
-def unavailable(what):
-    """Skip, unless this is CI, which must have everything but a GPU."""
-    if os.environ.get("VSBENCH_REQUIRE_ALL"):
-        pytest.fail(f"{what} is required")
-    pytest.skip(f"needs {what}")
-
-
 @pytest.fixture(scope="session")
 def real():
     """The folder of real data that VSBENCH_MIRROR names."""
@@ -30,11 +27,6 @@ def real():
     if not (folder / "expected/scores.tsv").exists():
         unavailable("the real data in VSBENCH_MIRROR")
     return folder
-
-
-@pytest.fixture(scope="session")
-def need():
-    return unavailable
 
 
 def pytest_configure(config):
@@ -47,3 +39,47 @@ def pytest_runtest_setup(item):
 
         if not torch.cuda.is_available():
             pytest.skip("needs a GPU")
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Do jobs here rather than in workers, which take seconds each to import torch."""
+    from vsbench.run.execute import Execution
+    from vsbench.run.perform import perform
+
+    def start(self, jobs, store):
+        for job in jobs:
+            perform(job)
+            yield [(job, None)]
+
+    monkeypatch.setattr(Execution, "start", start)
+    yield
+    if torch := sys.modules.get("torch"):
+        torch.set_flush_denormal(False)
+
+
+@pytest.fixture
+def browser():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        unavailable("Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=program, args=["--disable-gpu", "--disable-quic"]
+        )
+
+
+@pytest.fixture
+def pixels():
+    """Arguments that register an extractor which needs no weights."""
+    from media import PIXELS
+
+    Path("pixels.py").write_text(PIXELS)
+    return "--plugin", "pixels.py"

@@ -105,16 +105,17 @@ class Hdf5Dataset(Dataset):
         self.path, self.name = path, path.stem
 
     def open(self) -> None:
-        with about(self.path, OSError, RuntimeError, KeyError):
-            self._file = open_hdf5(self.path)
-            check_limit("videos", len(self._file))
-            groups = (id for id in self._file if self._file.get(id, getclass=True) is h5py.Group)
+        with about(self.path, OSError, RuntimeError, KeyError), open_hdf5(self.path) as file:
+            check_limit("videos", len(file))
+            groups = (id for id in file if file.get(id, getclass=True) is h5py.Group)
             self.ids = sorted(groups, key=natural)
             if not self.ids:
                 raise VsbenchError("it has no videos: the layout is one group per video")
-        self.feature_space = self._file.attrs.get("feature_space")
-        self.synthetic = bool(self._file.attrs.get("synthetic", False))
-        self.has_features = any("features" in self._file[id] for id in self.ids)
+            space = file.attrs.get("feature_space")
+            self.feature_space = space.decode() if isinstance(space, bytes) else space
+            self.synthetic = bool(file.attrs.get("synthetic", False))
+            self.has_features = any("features" in file[id] for id in self.ids)
+        self._location = self.path.resolve()
         collection = collections.recognise((id, self.timeline(id).n_frames) for id in self.ids)
         for name in collections.NAMES:
             if SOURCES[standard_file(name)].matches(self.path):
@@ -124,8 +125,12 @@ class Hdf5Dataset(Dataset):
 
     @contextmanager
     def _reading(self, id: str) -> Iterator[_Group]:
-        with about(f"{self.path}: {id}", OSError, RuntimeError, KeyError):
-            yield _Group(self._file[id])
+        # Opened for each read: while it is open, the user's own code cannot open or rewrite it.
+        with (
+            about(f"{self.path}: {id}", OSError, RuntimeError, KeyError),
+            open_hdf5(self._location) as file,
+        ):
+            yield _Group(file[id])
 
     def timeline(self, id: str) -> Timeline:
         with self._reading(id) as group:
@@ -160,7 +165,8 @@ class Hdf5Dataset(Dataset):
             )
 
     def _has_grades(self, id: str) -> bool:
-        return "user_scores" in self._file[id]
+        with self._reading(id) as group:
+            return "user_scores" in group.keys
 
     @cached_property
     def _tvsum(self) -> dict[str, TvsumVideo]:

@@ -30,9 +30,12 @@ def _gpus(jobs: Sequence[Job]) -> int:
     return sum(device != "cpu" for device in available_devices(jobs[0].settings.device))
 
 
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def default_slots(jobs: Sequence[Job]) -> int:
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(cores, _memory_slots(), JOBS_PER_GPU * _gpus(jobs) or cores)
+    return min(_cores(), _memory_slots(), JOBS_PER_GPU * _gpus(jobs) or _cores())
 
 
 def run_locally(jobs: Sequence[Job], most: int | None) -> Outcomes:

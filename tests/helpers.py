@@ -1,0 +1,197 @@
+import importlib.util
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from vsbench.cli.main import cli
+
+ROOT = Path(__file__).parent.parent
+BUILT_IN = [
+    "random",
+    "uniform",
+    "constant",
+    "salience",
+    "linear",
+    "blend",
+    "drdsn",
+    "vasnet",
+    "pglsum",
+    "casum",
+    "sumgan",
+    "cyclesum",
+    "cyclesum-c",
+    "cyclesum-1g",
+    "cyclesum-2g",
+    "cyclesum-gf",
+    "cyclesum-gb",
+    "cyclesum-untrained",
+]
+
+
+def unavailable(what):
+    """Skip, unless this is CI, which must have everything but a GPU."""
+    if os.environ.get("VSBENCH_REQUIRE_ALL"):
+        pytest.fail(f"{what} is required")
+    pytest.skip(f"needs {what}", allow_module_level=True)
+
+
+def module_or_skip(name):
+    if not importlib.util.find_spec(name):
+        unavailable(name)
+    return importlib.import_module(name)
+
+
+def invoke(*args):
+    return CliRunner().invoke(cli, list(map(str, args)), catch_exceptions=False)
+
+
+def ok(*args):
+    result = invoke(*args)
+    assert result.exit_code == 0, result.output
+    return result.stdout
+
+
+def rows(*args):
+    return json.loads(ok(*args, "--format", "json"))
+
+
+def refused(*args):
+    """The message of a command that must fail."""
+    result = invoke(*args)
+    assert result.exit_code != 0, result.output
+    return result.stderr
+
+
+def start(*args, **kwargs):
+    command = [sys.executable, "-m", "vsbench", *map(str, args)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **kwargs
+    )
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+    return found
+
+
+def standard_video(rng, n_frames=None, width=8, annotators=3):
+    """The keys of one group of the standard files."""
+    n_frames = n_frames or int(rng.integers(400, 700))
+    picks = np.arange(0, n_frames, 15)
+    cuts = np.array([0, *np.sort(rng.choice(np.arange(1, n_frames), 19, replace=False)), n_frames])
+    summaries = np.repeat(rng.random((annotators, 20)) < 0.3, np.diff(cuts), axis=1).astype(
+        np.float32
+    )
+    return {
+        "features": rng.random((len(picks), width), np.float32),
+        "picks": picks,
+        "n_frames": n_frames,
+        "n_steps": len(picks),
+        "change_points": np.column_stack([cuts[:-1], cuts[1:] - 1]),
+        "n_frame_per_seg": np.diff(cuts),
+        "user_summary": summaries,
+        "gtscore": summaries.mean(axis=0)[picks],
+    }
+
+
+def standard_videos(count=6, seed=0, **kwargs):
+    rng = np.random.default_rng(seed)
+    return {f"video_{number}": standard_video(rng, **kwargs) for number in range(1, count + 1)}
+
+
+def write_h5(path="data.h5", videos=None):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    with h5py.File(path, "w") as file:
+        for id, arrays in (videos or standard_videos()).items():
+            file.create_group(id).update(arrays)
+    return Path(path)
+
+
+def write_plugin(code, path="plugin.py"):
+    """A plugin file that registers every method class in `code`."""
+    header = (
+        "import os, signal, time\nfrom pathlib import Path\nimport numpy as np\nimport vsbench\n"
+    )
+    footer = """
+@vsbench.hookimpl
+def vsbench_methods():
+    kinds = (vsbench.Method, vsbench.SupervisedMethod)
+    return [v for v in globals().values() if isinstance(v, type) and issubclass(v, kinds)]
+"""
+    Path(path).write_text(header + textwrap.dedent(code) + footer)
+    return Path(path)
+
+
+def stored_predictions(runs):
+    """Each job's scores by its id."""
+    folders = (record.parent for record in Path(runs).glob("jobs/*/record.json"))
+    return {
+        folder.name: np.load(folder / "predictions.npz")["scores"].tolist() for folder in folders
+    }
+
+
+def small(method):
+    """Options under which a built-in method trains in a moment."""
+    from vsbench.registry import Registry
+
+    fields = Registry().method(method).Options.model_fields
+    return {
+        key: value
+        for key, value in {"epochs": 2, "pretrain_epochs": 2, "hidden_size": 6}.items()
+        if key in fields
+    }
+
+
+# Trains in milliseconds. With STALL set, it waits in its third epoch until it is killed.
+STALLING = """
+import torch
+
+class Stalling(vsbench.Method):
+    name = "stalling"
+
+    def build(self, n_features, ctx):
+        self.net = torch.nn.Linear(n_features, 1)
+
+    def fit(self, videos, ctx):
+        for epoch in ctx.epochs(4, net=self.net):
+            here = Path(__file__).parent
+            with (here / "epochs.log").open("a") as log:
+                log.write(f"{epoch}\\n")
+            if epoch == 2 and (here / "STALL").exists():
+                (here / "STALL").unlink()
+                (here / "pid.new").write_text(str(os.getpid()))
+                (here / "pid.new").rename(here / "pid")
+                time.sleep(300)
+            self.net.weight.data += torch.rand(1) * ctx.rng.random() * videos[0].features.mean()
+
+    def score(self, video, ctx):
+        return self.net(torch.tensor(video.features))[:, 0].abs()
+"""
+
+
+def stalled_worker():
+    import psutil
+
+    wait_for(Path("pid").exists)
+    return psutil.Process(int(Path("pid").read_text()))
+
+
+def ended(process):
+    import psutil
+
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True

@@ -1,0 +1,144 @@
+import json
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+import vsbench
+from helpers import ok, refused, standard_videos, write_h5
+from vsbench.data.inventory import take_inventory
+
+
+def changed(change):
+    return {
+        id: {k: v for k, v in (video | change(video)).items() if v is not None}
+        for id, video in standard_videos().items()
+    }
+
+
+HARMLESS = {
+    "float64": lambda v: {key: np.asarray(value, np.float64) for key, value in v.items()},
+    "small ints": lambda v: {
+        "picks": v["picks"].astype(np.uint16),
+        "change_points": v["change_points"].astype(">i4"),
+    },
+    "bool summaries": lambda v: {"user_summary": v["user_summary"] > 0},
+    "transposed summaries": lambda v: {"user_summary": v["user_summary"].T},
+    "spare axes": lambda v: {
+        "n_frames": [[v["n_frames"]]],
+        "picks": v["picks"][:, None],
+        "features": v["features"][None],
+    },
+    "half-open shots": lambda v: {"change_points": v["change_points"] + [0, 1]},
+    "extra key": lambda v: {"notes": "text"},
+    **{
+        f"no {key}": lambda v, key=key: {key: None}
+        for key in ("n_frames", "n_steps", "picks", "change_points", "n_frame_per_seg", "gtscore")
+    },
+}
+
+
+@pytest.mark.parametrize("kind", HARMLESS)
+def test_harmless_differences_change_nothing(kind):
+    clean = take_inventory(vsbench.open_dataset(write_h5("clean.h5")))
+    assert (
+        take_inventory(vsbench.open_dataset(write_h5("other.h5", changed(HARMLESS[kind])))) == clean
+    )
+
+
+def with_nan(array):
+    return np.where(np.arange(array.size).reshape(array.shape) == 9, np.nan, array)
+
+
+BAD = {
+    "the key features is missing": lambda v: {"features": None},
+    "the key change_points is missing": lambda v: {"change_points": None, "n_frame_per_seg": None},
+    "features has NaN or infinity at [1, 1]": lambda v: {"features": with_nan(v["features"])},
+    "user_summary has NaN": lambda v: {"user_summary": with_nan(v["user_summary"])},
+    "features has shape": lambda v: {"features": v["features"][1:]},
+    "features must hold numbers": lambda v: {"features": "text"},
+    "its features are 7 wide": lambda v: {"features": v["features"][:, 1:]},
+    "user_summary has shape": lambda v: {"user_summary": v["user_summary"][:, 5:]},
+    "picks must rise": lambda v: {"picks": v["picks"][::-1]},
+    "picks must hold whole numbers": lambda v: {"picks": v["picks"] + 0.5},
+    "n_steps is 3": lambda v: {"n_steps": 3},
+    "n_frame_per_seg disagrees": lambda v: {"n_frame_per_seg": v["n_frame_per_seg"] + 1},
+    "shots cover frames": lambda v: {"n_frames": v["n_frames"] + 9},
+    "1,000,000,000,000 frames is above the limit": lambda v: {"n_frames": 10**12},
+}
+
+
+@pytest.mark.parametrize("cause", BAD)
+def test_bad_input_is_refused_before_any_training(cause):
+    write_h5("bad.h5", standard_videos() | {"video_4": changed(BAD[cause])["video_4"]})
+    assert f"bad.h5: video_4: {cause}" in refused("run", "-m", "random", "-d", "bad.h5")
+    assert not Path("runs").exists()
+
+
+@pytest.mark.parametrize(("keep", "cause"), [(0.5, "truncated"), (0, "not readable as HDF5")])
+def test_a_damaged_file(keep, cause):
+    path = write_h5()
+    path.write_bytes(path.read_bytes()[: int(keep * path.stat().st_size)])
+    assert f"data.h5: the file is {cause}" in refused("data", "info", path)
+
+
+def test_a_huge_array_is_refused_without_reading_it():
+    with h5py.File(write_h5(), "a") as file:
+        del file["video_2/features"]
+        file["video_2"].create_dataset("features", (10**7, 10**4), "f4", chunks=True)
+    assert "above the limit" in refused("data", "info", "data.h5")
+
+
+def test_unknown_datasets():
+    assert "Did you mean summe" in refused("data", "info", "sume")
+    assert "absent.h5: no such file" in refused("data", "info", "absent.h5")
+
+
+def test_videos_are_read_only_and_hold_nothing_of_their_dataset():
+    video = vsbench.open_dataset(write_h5()).video("video_1")
+    assert set(vars(video)) == {"id", "features", "picks", "n_frames", "shots"}
+    with pytest.raises(ValueError, match="read-only"):
+        video.features[0] = 0
+
+
+def test_an_open_dataset_does_not_hold_its_file():
+    dataset = vsbench.open_dataset(write_h5())
+    dataset.video("video_1")
+    with h5py.File("data.h5", "a") as file:
+        file["video_1/features"][0, 0] = 7
+    assert dataset.video("video_1").features[0, 0] == 7
+
+
+def test_ids_are_in_natural_order():
+    assert vsbench.open_dataset(write_h5(videos=standard_videos(11))).ids[-3:] == [
+        "video_9",
+        "video_10",
+        "video_11",
+    ]
+
+
+@pytest.mark.parametrize(("name", "reduction"), [("summe", "max"), ("tvsum", "mean")])
+def test_a_subset_is_recognised_by_its_lengths_not_its_name(real, name, reduction):
+    with h5py.File(real / f"h5/{name}_labels.h5", locking=False) as file:
+        kept = ("n_frames", "picks", "change_points", "user_summary")
+        videos = {id: {key: file[id][key][()] for key in kept} for id in ("video_3", "video_12")}
+        grades = file["video_3"].get("user_scores", np.array(None))[()]
+    dataset = vsbench.open_dataset(write_h5("mine.h5", videos))
+    assert (dataset.collection, dataset.reduction) == (name, reduction)
+    np.testing.assert_array_equal(dataset.labels("video_3").scores, grades)
+    stranger = vsbench.open_dataset(write_h5(f"{name}.h5"))
+    assert (stranger.collection, stranger.reduction) == (None, "mean")
+
+
+def test_the_assembled_summe_equals_the_same_data_in_one_file(real):
+    assembled, single = (
+        vsbench.open_dataset(spec) for spec in ("summe-resnet18", real / "h5/summe_resnet18.h5")
+    )
+    assert take_inventory(assembled) == take_inventory(single)
+
+
+def test_fetch_and_info(real):
+    assert ok("data", "fetch", "tvsum-resnet18") == "tvsum-resnet18: 50 videos are ready\n"
+    info = json.loads(ok("data", "info", "summe-resnet18", "--format", "json"))
+    assert (info["videos"], info["missing"], info["feature_dimensions"]) == (24, ["video_21"], 512)

@@ -1,0 +1,139 @@
+import signal
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from helpers import (
+    STALLING,
+    ended,
+    module_or_skip,
+    ok,
+    refused,
+    stalled_worker,
+    start,
+    stored_predictions,
+    wait_for,
+    write_plugin,
+)
+from vsbench.run import local
+
+RUN = (
+    "--plugin",
+    "plugin.py",
+    "run",
+    "-m",
+    "stalling",
+    "-d",
+    "demo",
+    "--device",
+    "cpu",
+    "--metric",
+    "f1",
+    "--fold",
+    0,
+)
+
+
+@pytest.fixture
+def expected(in_process):
+    """The predictions of a local run. The next run stalls once, in its third epoch."""
+    write_plugin(STALLING)
+    ok(*RUN, "--fold", 1, "--runs", "local")
+    Path("epochs.log").unlink()
+    Path("STALL").touch()
+    return stored_predictions("local")
+
+
+@pytest.fixture
+def dask():
+    distributed = module_or_skip("distributed")
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster:
+        yield "--executor", "dask", "--scheduler", cluster.scheduler_address
+
+
+def test_dask_loses_nothing_when_a_worker_is_killed(expected, dask):
+    command = start(*RUN, "--fold", 1, *dask)
+    stalled_worker().parent().kill()
+    assert "Failed" not in command.communicate(timeout=120)[1]
+    assert command.returncode == 0
+    assert stored_predictions("runs") == expected
+    assert sorted(Path("epochs.log").read_text().split()) == sorted("012301232")
+
+
+def test_no_job_on_dask_outlives_its_command(expected, dask):
+    command = start(*RUN, *dask)
+    worker = stalled_worker()
+    command.kill()
+    command.communicate()
+    assert wait_for(lambda: ended(worker), 30)
+
+
+def test_dask_starts_a_local_cluster():
+    module_or_skip("distributed")
+    for executor in ("dask", "local"):
+        ok(
+            "run",
+            "-m",
+            "random",
+            "-d",
+            "demo",
+            "--fold",
+            0,
+            "--executor",
+            executor,
+            "--runs",
+            executor,
+        )
+    assert stored_predictions("dask") == stored_predictions("local") != {}
+
+
+def test_slurm_requeues_and_resumes(expected):
+    module_or_skip("submitit")
+    command = start(*RUN, "--executor", "slurm", "--slurm", "cluster=local")
+    worker = stalled_worker()
+    for process in (worker, worker.parent()):
+        process.send_signal(signal.SIGUSR2)  # Slurm's warning before a timeout or preemption
+    assert "Failed" not in command.communicate(timeout=120)[1]
+    assert command.returncode == 0
+    assert stored_predictions("runs").items() < expected.items()
+    assert Path("epochs.log").read_text().split() == list("01223")
+
+
+def test_an_unknown_slurm_parameter_is_named():
+    module_or_skip("submitit")
+    arguments = ("--executor", "slurm", "--slurm", "cluster=local", "--slurm", "colour=red")
+    assert "colour" in refused("run", "-m", "random", "-d", "demo", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("cores", "gpus", "count", "most", "peak"),
+    [(2, 0, 5, None, 3), (2, 0, 6, None, 2), (2, 0, 5, 2, 2), (16, 2, 20, None, 8)],
+)
+def test_how_many_jobs_run_at_once(monkeypatch, cores, gpus, count, most, peak):
+    running, seen = set(), []
+
+    class Worker:
+        def __init__(self, job):
+            self.job = job
+            running.add(job.slot)
+            seen.append(set(running))
+
+        def running(self):
+            return self.job.slot != min(running)
+
+        def end(self):
+            running.remove(self.job.slot)
+
+    monkeypatch.setattr(local, "WorkerProcess", Worker)
+    monkeypatch.setattr(local, "_memory_slots", lambda: 99)
+    monkeypatch.setattr(local, "available_devices", lambda name: ["cuda"] * gpus or ["cpu"])
+    monkeypatch.setattr(local, "_cores", lambda: cores)
+    job = SimpleNamespace(
+        trains=True,
+        settings=SimpleNamespace(device="auto"),
+        model_copy=lambda update: SimpleNamespace(**update),
+    )
+    assert sum(map(len, local.run_locally([job] * count, most))) == count
+    assert max(seen, key=len) == set(range(peak))

@@ -1,0 +1,111 @@
+import json
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import pytest
+
+from helpers import ok, refused, standard_videos, write_h5
+from vsbench import VsbenchError
+from vsbench.data.splits import make_splits
+from vsbench.registry import Registry
+
+
+def splits_of(spec, dataset):
+    registry = Registry()
+    opened = registry.dataset(dataset)
+    return make_splits(spec, opened, partial(registry.sibling, opened))
+
+
+@pytest.mark.parametrize("count", [2, 5, 24])
+def test_the_default_folds_test_every_video_once(count):
+    videos = standard_videos(count)
+    folds = splits_of("cv5", write_h5(videos=videos)).folds
+    assert len(folds) == min(5, count)
+    assert Counter(id for fold in folds for id in fold.test) == Counter(list(videos))
+    assert all(sorted(fold.train + fold.test) == sorted(videos) for fold in folds)
+
+
+def test_random_draws_are_80_20_and_say_what_they_miss(in_process):
+    folds = splits_of("random5", write_h5(videos=standard_videos(25))).folds
+    assert [(len(fold.train), len(fold.test)) for fold in folds] == [(20, 5)] * 5
+    times = Counter(id for fold in folds for id in fold.test)
+    twice = sum(count > 1 for count in times.values())
+    table = ok("run", "-m", "random", "-d", "data.h5", "--splits", "random5")
+    assert f"test {twice} videos more than once and {25 - len(times)} never" in table
+    assert f"data: {len(times)} of 25 videos" in table
+
+
+def test_every_published_file(real, caplog):
+    files = [path for path in (real / "splits").rglob("*.*") if "aug" not in path.name]
+    assert len(files) == 8
+    for path in files:
+        name, count = ("summe", 25) if "summe" in path.name.lower() else ("tvsum", 50)
+        folds = splits_of(path, real / f"h5/{name}_labels.h5").folds
+        assert [(len({*f.train, *f.test}), len(f.test)) for f in folds] == [(count, count // 5)] * 5
+    assert not caplog.text
+
+
+def test_a_video_that_the_set_lacks_is_left_out_with_a_notice(real, caplog):
+    fold = splits_of(real / "splits/pglsum/summe_splits.json", "summe-resnet18").folds[0]
+    assert fold.test == ["video_4", "video_9", "video_16", "video_25"]
+    assert "summe-resnet18 has no video_21" in caplog.text
+
+
+def test_a_file_name_says_the_collection_and_the_dataset_picks_the_features(real):
+    Path("s.yml").write_text(
+        "- {train_keys: [eccv16_dataset_tvsum_google_pool5.h5/video_2], test_keys: [Jumps]}"
+    )
+    [fold] = splits_of("s.yml", "summe-resnet18").folds
+    assert (fold.train, fold.test, fold.extra) == (
+        [],
+        ["video_12"],
+        {"tvsum-resnet18": ["video_2"]},
+    )
+    for spec in (real / "splits/dsnet/summe_aug.yml", "augmented", "transfer"):
+        with pytest.raises(VsbenchError, match=r"cannot also train on OVP.*feature space"):
+            splits_of(spec, "summe-resnet18")
+    with pytest.raises(VsbenchError, match="tests TVSum videos"):
+        splits_of(real / "splits/csta/TVSum_splits.txt", "summe-resnet18")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.JSON", '\ufeff{"Train_Keys": ["video_2", " Video_1"], "test": ["video_3"]}'),
+        (
+            "s.yaml",
+            "# mine\n- train_keys: ['..\\my.h5\\video_1', video_2]\n  test_keys: "
+            "['..\\my.h5\\video_3']",
+        ),
+        ("s.txt", "\r\nmine/split0/video_1, video_2,/video_3\r\n\r\n"),
+    ],
+)
+def test_files_as_people_type_them(name, text):
+    Path(name).write_text(text)
+    [fold] = splits_of(name, "demo").folds
+    assert (fold.train, fold.test) == (["video_1", "video_2"], ["video_3"])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (
+            [{"train_keys": ["video_1"], "test_keys": ["Video_1"]}],
+            "split 0: training and test overlap in video_1",
+        ),
+        ([{"train_keys": ["video_99"], "test_keys": ["video_1"]}], "unknown demo video 'video_99'"),
+        (
+            [{"train_keys": ["other.h5/video_2"], "test_keys": ["video_1"]}],
+            "other.h5 names no known collection",
+        ),
+        ([{"train_keys": ["video_1"], "test_keys": []}], "tests no video"),
+        ([{"train_keys": ["video_1"]}], "needs test_keys"),
+        ([], "no splits"),
+    ],
+)
+def test_bad_files_are_refused(content, cause):
+    Path("s.json").write_text(json.dumps(content))
+    message = refused("run", "-m", "random", "-d", "demo", "--splits", "s.json")
+    assert "s.json" in message
+    assert cause in message

@@ -1,0 +1,231 @@
+import json
+import socket
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import vsbench
+from helpers import module_or_skip, ok, refused, write_h5
+
+av = module_or_skip("av")
+from media import read_sound, read_video, write_video  # noqa: E402
+
+
+@pytest.fixture
+def summarize(pixels):
+    return (*pixels, "summarize", "--extractor", "pixels", "--output", "out.mp4")
+
+
+def wrong_frame_count(count):
+    path = write_video("in.avi")
+    content = bytearray(path.read_bytes())
+    for chunk, offset in ((b"avih", 24), (b"strh", 40)):
+        start = content.index(chunk) + offset
+        content[start : start + 4] = count.to_bytes(4, "little")
+    path.write_bytes(content)
+    return path
+
+
+def joined():
+    Path("in.ts").write_bytes(
+        write_video("half.ts", np.arange(126) / 25, sound=np.sin).read_bytes() * 2
+    )
+    return "in.ts"
+
+
+IRREGULAR = np.cumsum([0, *np.random.default_rng(0).choice([0.01, 0.04, 0.9], 100)])
+CASES = {
+    "variable frame rate": (lambda: write_video("in.mp4", IRREGULAR), IRREGULAR[-1]),
+    "late start": (lambda: write_video("in.ts", start=600, sound=np.sin), 10),
+    "odd dimensions": (lambda: write_video("in.mkv", size=(45, 67)), 10),
+    "unchanging": (
+        lambda: write_video("in.mp4", draw=lambda time, size: np.zeros((*size, 3), np.uint8)),
+        10,
+    ),
+    "two seconds": (lambda: write_video("in.mp4", np.arange(51) / 25, sound=np.sin), 2),
+    "1 fps": (lambda: write_video("in.mp4", np.arange(4)), 3),
+    "one frame": (lambda: write_video("in.mp4", [0, 1]), 1),
+    "too few frames in the header": (lambda: wrong_frame_count(20), 10),
+    "too many frames in the header": (lambda: wrong_frame_count(9000), 10),
+    "joined files": (joined, 10),
+    "odd name": (lambda: write_video("-café 100%d: a b.webm"), 10),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_any_video_gives_between_half_the_budget_and_the_budget(summarize, case):
+    make, seconds = CASES[case]
+    ok(*summarize, "--ranges", "ranges.json", "--", make())
+    _, frames, duration = read_video("out.mp4")
+    assert len(frames)
+    assert 0.075 * seconds <= duration <= 0.15 * seconds + 0.001
+    stored = json.loads(Path("ranges.json").read_text())
+    assert (stored["method"], stored["video_seconds"]) == (
+        "salience",
+        pytest.approx(seconds, abs=0.05),
+    )
+    assert sum(span["end"] - span["start"] for span in stored["ranges"]) == pytest.approx(
+        duration, abs=0.002
+    )
+
+
+@pytest.mark.parametrize(("rotation", "turns"), [(90, 1), (180, 2), (-90, 3)])
+def test_a_phone_video_comes_out_upright(summarize, rotation, turns):
+    ok(*summarize, write_video("in.mp4", rotation=rotation), "--storyboard", "board.png")
+    first = read_video("out.mp4")[1][0]
+    assert np.rot90(first, -turns).shape == (48, 64, 3)
+    assert np.rot90(first, -turns)[2, 2, 0] > 200
+
+
+def flashing(time):
+    return (time + 1e-6) % 0.8 < 0.2
+
+
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("in.mp4", {}),
+        ("in.ts", {"start": 77}),
+        ("in.mkv", {"sound_from": 0.8}),
+        ("in.mov", {"times": np.cumsum([0, *[0.05, 0.15] * 200])}),
+    ],
+)
+def test_beeps_stay_with_their_flashes_across_every_cut(summarize, name, settings):
+    write_video(
+        name,
+        draw=lambda time, size: np.full((*size, 3), 255 * flashing(time), np.uint8),
+        sound=lambda times: flashing(times) * np.sin(2 * np.pi * 2000 * times) / 2,
+        **{"times": np.arange(1001) / 25} | settings,
+    )
+    ok(*summarize, name, "-m", "random", "--budget", "16s", "--ranges", "ranges.json")
+    spans = json.loads(Path("ranges.json").read_text())["ranges"]
+    assert len(spans) >= 3
+    (times, frames, duration), (sound_times, samples) = read_video("out.mp4"), read_sound("out.mp4")
+    moments = np.arange(0.8 if settings.get("sound_from") else 0, duration - 0.002, 0.002)
+    bright = (frames.mean(axis=(1, 2, 3)) > 128)[np.searchsorted(times, moments + 0.001) - 1]
+    loud = np.array(
+        [np.abs(samples[i : i + 96]).max() > 0.1 for i in np.searchsorted(sound_times, moments)]
+    )
+    assert 0.1 < bright.mean() < 0.5
+    assert np.convolve(bright != loud, np.ones(6)).max() < 6  # never apart for 12 ms
+    source_times = np.concatenate([np.arange(span["start"], span["end"], 0.002) for span in spans])
+    assert np.mean(flashing(source_times[-len(bright) :]) != bright) < 0.05
+
+
+def audio_only():
+    with av.open("in.m4a", "w") as file:
+        stream = file.add_stream("aac", 8000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 8000), np.float32), "fltp", "mono")
+        frame.rate = 8000
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return "in.m4a"
+
+
+def cut(name, share, **settings):
+    path = write_video(name, **settings)
+    path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
+    return path
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: cut("in.mp4", 0), "the file is empty"),
+        (lambda: cut("in.mp4", 0.5), "truncated"),
+        (lambda: cut("in.mp4", 0.9, options={"movflags": "faststart"}), "the file is truncated"),
+        (lambda: cut("in.webm", 0.7), "the file is truncated"),
+        (lambda: cut("in.avi", 0.7), "the file is truncated"),
+        (audio_only, "audio only"),
+        (lambda: "absent.mp4", "no such file"),
+    ],
+)
+def test_bad_files_name_their_cause(summarize, make, cause):
+    path = make()
+    message = refused(*summarize, path)
+    assert message.startswith(f"Error: {path}: ")
+    assert cause in message
+    assert not Path("out.mp4").exists()
+
+
+def test_nothing_in_a_file_opens_a_url_or_another_file(summarize):
+    write_video("other.ts")
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/a.ts"
+        Path("in.m3u8").write_text(
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:9\n#EXTINF:9,\n{url}\n#EXT-X-ENDLIST\n"
+        )
+        Path("in.mp4").write_text("ffconcat version 1.0\nfile other.ts\n")
+        assert "not a video file" in refused(*summarize, "in.m3u8")
+        assert "not a video file" in refused(*summarize, "in.mp4")
+        assert "no such file" in refused(*summarize, url)
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_the_input_is_never_overwritten(summarize):
+    content = write_video("in.mp4").read_bytes()
+    Path("link.mp4").hardlink_to("in.mp4")
+    for flags in (["--output", "./in.mp4"], ["--output", "link.mp4"], ["--ranges", "in.mp4"]):
+        assert "would overwrite the input" in refused(*summarize, "in.mp4", *flags)
+    assert Path("in.mp4").read_bytes() == content
+
+
+def test_a_failure_while_writing_leaves_the_old_file(summarize, monkeypatch):
+    def full_disk(self, frame):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("vsbench.video.export._Soundtrack.encode", full_disk)
+    Path("out.mp4").write_text("old")
+    assert "No space left" in refused(*summarize, write_video("in.mp4", sound=np.sin))
+    assert (Path("out.mp4").read_text(), list(Path().glob(".partial*"))) == ("old", [])
+
+
+def test_from_a_folder_through_training_to_a_summary(pixels, in_process):
+    for number in range(2):
+        write_video(f"clips/{number}.mp4", np.arange(200 + 50 * number) / 25)
+    ok(*pixels, "data", "extract", "clips", "--extractor", "pixels", "--stride", 10)
+    command = (*pixels, "summarize", "clips/0.mp4", "--output", "out.mp4")
+    assert "no finished, current run of cyclesum" in refused(*command, "-m", "cyclesum")
+    assert "Metrics need labels" in ok(
+        "run", "-m", "cyclesum", "-o", "hidden_size=4", "-o", "epochs=1", "-d", "videos.h5"
+    )
+    assert "chosen by cyclesum" in ok(*command, "-m", "cyclesum", "--plot", "scores.svg")
+    assert "feature space" in refused(*command, "--run", "runs", "--stride", 5)
+
+    job = next(
+        path
+        for path in Path("runs/jobs").glob("*/predictions.npz")
+        if np.load(path)["ids"] == ["video_1"]
+    )
+    summary = vsbench.summarize("clips/0.mp4", "out.mp4", run=job.parent, plugins=["pixels.py"])
+    assert summary.scores == pytest.approx(np.load(job)["scores"])
+
+    ok("run", "-m", "linear", "-d", write_h5(), "--fold", 0)
+    assert "a feature space that no extractor makes" in refused(*command, "-m", "linear")
+    assert "several runs match" in refused(*command, "--run", "runs")
+
+
+def test_without_the_extra_the_commands_say_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "av", None)
+    assert "pip install '.[video]'" in refused("summarize", "in.mp4", "--output", "out.mp4")
+    assert "pip install '.[video]'" in refused("data", "extract", "in.mp4")
+
+
+def test_a_real_video_with_no_other_argument_plays_in_a_browser(real, browser):
+    ok("summarize", real / "videos/Jumps.webm", "--output", "out.mp4")
+    Path("play.html").write_text('<video src="out.mp4" muted></video>')
+    page = browser.new_page()
+    page.goto(Path("play.html").resolve().as_uri())
+    duration, frames, sound = page.evaluate("""async () => {
+        const video = document.querySelector("video");
+        video.playbackRate = 2;
+        await video.play();
+        await new Promise((resolve, reject) => { video.onended = resolve; video.onerror = reject; });
+        return [video.duration, video.webkitDecodedFrameCount, video.webkitAudioDecodedByteCount];
+    }""")
+    assert 38 * 0.075 <= duration <= 38 * 0.15
+    assert frames > 50
+    assert sound > 0
