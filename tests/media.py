@@ -23,7 +23,7 @@ class Pixels(vsbench.Extractor):
             if Path("STOP").exists() and Path("encoded").stat().st_size > 20:
                 raise KeyboardInterrupt
             return frames.reshape(len(frames), -1) / 255
-        return vsbench.Encoder("raw", (2, 2), encode)
+        return vsbench.Encoder("raw", (8, 8), encode)
 
 @vsbench.hookimpl
 def vsbench_extractors():

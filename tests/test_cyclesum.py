@@ -71,7 +71,9 @@ def test_the_order_of_updates_follows_algorithm_1(name, monkeypatch):
     monkeypatch.setattr(cyclesum, "descend", spy)
     method = trial(name, epochs=2, pretrain_epochs=1, generator_steps=3, clip=0.05).train()
     assert "".join(updates) == "pp" * 5 + "GGGdd" * 3 + "G"
-    assert max(weight.abs().max() for weight in method.selector.parameters()) == pytest.approx(0.05)
+    assert max(
+        weight.abs().max().item() for weight in method.selector.parameters()
+    ) == pytest.approx(0.05)
 
 
 def test_the_critics_learn_to_tell_real_from_generated():

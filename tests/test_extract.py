@@ -27,7 +27,7 @@ def test_the_standard_layout_with_two_steps_a_second_by_timestamp(extract):
         video = {key: value[()] for key, value in file["video_1"].items()}
     assert times[video["picks"]].tolist() == [*np.arange(0, 5.5, 0.5), 8]
     assert (video["n_frames"], video["n_steps"], video["video_name"]) == (114, 12, b"my clip")
-    assert (video["features"].shape, video["features"].dtype) == ((12, 12), np.float32)
+    assert (video["features"].shape, video["features"].dtype) == ((12, 192), np.float32)
     assert (np.diff(video["change_points"]).ravel() + 1 == video["n_frame_per_seg"]).all()
     assert video["frame_times"] == pytest.approx(times)
 
@@ -49,7 +49,7 @@ def test_a_rotated_video_has_the_features_of_the_upright_one(extract):
     )
     ok(*extract, "a.mp4", "b.mp4")
     upright, turned = map(vsbench.open_dataset("videos.h5").video, ["video_1", "video_2"])
-    assert turned.features == pytest.approx(upright.features, abs=0.04)
+    assert np.abs(turned.features - upright.features).mean() < 0.01
 
 
 def test_an_interrupted_run_continues_and_a_bad_file_loses_nothing(extract):

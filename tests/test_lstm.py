@@ -105,6 +105,17 @@ def test_packed_sequences_and_doubles_are_left_to_torch():
     torch.testing.assert_close(fast.double()(x), plain.double()(x))
 
 
+@pytest.mark.parametrize(
+    "shapes", [[(4, 5), (5, 3)], [(2, 4, 5), (2, 5, 3)], [(1, 4, 5), (2, 5, 3)], [(5,), (5, 3)]]
+)
+def test_matmul_equals_torchs_on_strided_operands(shapes):
+    wide = [torch.randn(*shape[:-1], 2 * shape[-1], requires_grad=True) for shape in shapes]
+    outputs = [f(*(t.chunk(2, dim=-1)[0] for t in wide)) for f in (torch.matmul, training.matmul)]
+    torch.testing.assert_close(
+        *((y, *torch.autograd.grad(y.square().sum(), wide)) for y in outputs)
+    )
+
+
 def test_linear_equals_torchs():
     torch.manual_seed(0)
     plain, fast = nn.Linear(9, 5), training.Linear(9, 5)

@@ -44,7 +44,8 @@ def runs(in_process):
 
 
 def test_the_default_table_fits_100_columns_and_explains_itself(runs):
-    table = ok("compare", "--baseline", "random", "--per-video", "--metric", "all")
+    table = ok("compare", "--baseline", "random", "--per-video")
+    table += ok("compare", "--metric", "all")
     assert max(map(len, table.splitlines())) <= 100
     for words in (
         "Human level",

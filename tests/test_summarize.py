@@ -99,7 +99,7 @@ def test_beeps_stay_with_their_flashes_across_every_cut(summarize, name, setting
         sound=lambda times: flashing(times) * np.sin(2 * np.pi * 2000 * times) / 2,
         **{"times": np.arange(1001) / 25} | settings,
     )
-    ok(*summarize, name, "-m", "random", "--budget", "16s", "--ranges", "ranges.json")
+    ok(*summarize, name, "-m", "random", "--budget", "8s", "--ranges", "ranges.json")
     spans = json.loads(Path("ranges.json").read_text())["ranges"]
     assert len(spans) >= 3
     (times, frames, duration), (sound_times, samples) = read_video("out.mp4"), read_sound("out.mp4")
@@ -223,7 +223,7 @@ def test_a_real_video_with_no_other_argument_plays_in_a_browser(real, browser):
         const video = document.querySelector("video");
         video.playbackRate = 2;
         await video.play();
-        await new Promise((resolve, reject) => { video.onended = resolve; video.onerror = reject; });
+        await new Promise((done, fail) => { video.onended = done; video.onerror = fail; });
         return [video.duration, video.webkitDecodedFrameCount, video.webkitAudioDecodedByteCount];
     }""")
     assert 38 * 0.075 <= duration <= 38 * 0.15

@@ -5,6 +5,7 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from vsbench.training import matmul
 from vsbench_attention.base import AdamOptions, Regressor
 from vsbench_attention.blocks import HalfDropout, dense
 
@@ -27,8 +28,8 @@ class MultiHeadAttention(nn.Module):
 
     def forward(self, x: Tensor, positions: Tensor) -> Tensor:
         query, key, value = self.qkv(x).view(len(x), 3, self.heads, -1).permute(1, 2, 0, 3)
-        logits = torch.baddbmm(positions[: len(x), : len(x)], query, key.mT)
-        mixed = self.dropout(logits.softmax(dim=2)) @ value
+        logits = matmul(query, key.mT) + positions[: len(x), : len(x)]
+        mixed = matmul(self.dropout(logits.softmax(dim=2)), value)
         output: Tensor = self.output(mixed.transpose(0, 1).flatten(1))
         return output
 

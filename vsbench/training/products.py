@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -40,9 +40,11 @@ def on_fast_path(tensor: Tensor) -> bool:
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
-    """left @ right in float32, for two matrices of one dtype. Outside autograd."""
-    if left.dtype == torch.float32 and _ONEDNN:
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, "none", [], "")
+    """left @ right in float32, for two matrices, or stacks of them, of one dtype. Outside autograd."""
+    if left.dtype == torch.float32 and left.dim() == 2 and _ONEDNN:
+        # oneDNN takes a plain loop, a thousand times slower, for weights with gaps between rows.
+        weights = right.T if right.is_contiguous() else right.T.contiguous()
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(left, weights, None, "none", [], "")
         return result
     return (left @ right).float()
 
@@ -59,16 +61,19 @@ class _Matmul(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
         left, right = ctx.saved_tensors
         gradient = gradient.to(left.dtype)
-        d_left = product(gradient, right.T) if ctx.needs_input_grad[0] else None
+        d_left = product(gradient, right.mT) if ctx.needs_input_grad[0] else None
         # Computed transposed: that is how a layer's weights lie in memory.
-        d_right = product(gradient.T, left).T if ctx.needs_input_grad[1] else None
+        d_right = product(gradient.mT, left).mT if ctx.needs_input_grad[1] else None
         return d_left, d_right
 
 
 def matmul(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right`, faster on a CPU where `right` is a matrix."""
-    if right.dim() != 2 or not (on_fast_path(left) and on_fast_path(right)):
+    """`left @ right`, faster on a CPU where `right` is a matrix or both are equal stacks."""
+    stacks = left.dim() == right.dim() == 3 and len(left) == len(right)
+    if not ((stacks or right.dim() == 2) and on_fast_path(left) and on_fast_path(right)):
         return left @ right
+    if stacks:
+        return cast(Tensor, _Matmul.apply(left, right))
     rows: Tensor = _Matmul.apply(left.reshape(-1, left.shape[-1]), right)  # type: ignore[no-untyped-call]
     return rows.view(*left.shape[:-1], -1)
 
