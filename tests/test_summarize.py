@@ -92,26 +92,28 @@ def flashing(time):
         ("in.mov", {"times": np.cumsum([0, *[0.05, 0.15] * 200])}),
     ],
 )
-def test_beeps_stay_with_their_flashes_across_every_cut(summarize, name, settings):
+def test_beeps_stay_with_their_flashes_across_every_cut(summarize, name, settings, monkeypatch):
     write_video(
         name,
         draw=lambda time, size: np.full((*size, 3), 255 * flashing(time), np.uint8),
         sound=lambda times: flashing(times) * np.sin(2 * np.pi * 2000 * times) / 2,
         **{"times": np.arange(1001) / 25} | settings,
     )
-    ok(*summarize, name, "-m", "random", "--budget", "8s", "--ranges", "ranges.json")
-    spans = json.loads(Path("ranges.json").read_text())["ranges"]
-    assert len(spans) >= 3
+    ranges = np.sort(np.random.default_rng(0).uniform(1, 39, 40)).reshape(-1, 2)
+    monkeypatch.setattr("vsbench.video.ranges.choose_ranges", lambda *args: ranges)
+    ok(*summarize, name)
     (times, frames, duration), (sound_times, samples) = read_video("out.mp4"), read_sound("out.mp4")
-    moments = np.arange(0.8 if settings.get("sound_from") else 0, duration - 0.002, 0.002)
+    moments = np.arange(0, duration - 0.002, 0.002)
     bright = (frames.mean(axis=(1, 2, 3)) > 128)[np.searchsorted(times, moments + 0.001) - 1]
     loud = np.array(
         [np.abs(samples[i : i + 96]).max() > 0.1 for i in np.searchsorted(sound_times, moments)]
     )
     assert 0.1 < bright.mean() < 0.5
     assert np.convolve(bright != loud, np.ones(6)).max() < 6  # never apart for 12 ms
-    source_times = np.concatenate([np.arange(span["start"], span["end"], 0.002) for span in spans])
-    assert np.mean(flashing(source_times[-len(bright) :]) != bright) < 0.05
+    source_times = np.interp(
+        moments, np.cumsum([0, *np.diff(ranges).ravel()]).repeat(2)[1:-1], ranges.ravel()
+    )
+    assert np.mean(flashing(source_times) != bright) < 0.02
 
 
 def audio_only():

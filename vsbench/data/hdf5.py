@@ -1,5 +1,6 @@
 """The standard HDF5 layout: one group per video."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,7 +37,8 @@ class _Group:
     """One video's arrays. Keys that follow from the others may be absent."""
 
     def __init__(self, group: h5py.Group) -> None:
-        self.group, self.keys = group, set(group)
+        self.group, self.keys = group, set[str]()
+        group.id.links.iterate(lambda key: self.keys.add(key.decode(errors="replace")))
 
     def shape(self, key: str) -> tuple[int, ...]:
         if key not in self.keys:
@@ -46,11 +48,14 @@ class _Group:
     def read(self, key: str) -> Any:
         if key not in self.keys:
             return None
-        stored = self.group[key]
-        if not isinstance(stored, h5py.Dataset):
-            raise VsbenchError(f"{key} is a group, not an array")
-        check_limit("values in one array", stored.size or 0)
-        return stored[()]
+        # h5py's low level: its Dataset objects cost several times a small array's reading.
+        stored = h5py.h5o.open(self.group.id, key.encode())
+        if not isinstance(stored, h5py.h5d.DatasetID) or (shape := stored.shape) is None:
+            raise VsbenchError(f"{key} is not an array")
+        check_limit("values in one array", math.prod(shape))
+        array = np.empty(shape, stored.dtype)
+        stored.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
+        return array
 
     def whole(self, key: str, ndim: int) -> Array | None:
         return integers(key, self.read(key), ndim) if key in self.keys else None

@@ -20,6 +20,7 @@ from vsbench.results.scoring import Scorer
 from vsbench.results.store import Store
 
 log = logging.getLogger("vsbench")
+SHIFTS_PER_FRAME_SCORES = 30  # a shift of scores that differ at every frame costs 15 times as much
 
 
 def evaluate(
@@ -37,6 +38,8 @@ def evaluate(
     sources: list[Any] = [scores] if isinstance(scores, Mapping) else listed(scores)
     jobs = [read_scores(source, opened) for source in sources]
     scorer = Scorer(opened, take_inventory(opened, features=False), protocol, measures)
+    if any(len(values) > scorer.inventory.steps[id] for job in jobs for id, values in job.items()):
+        scorer.shifts = min(scorer.shifts, SHIFTS_PER_FRAME_SCORES)
     if not any(map(scorer.labelled, jobs)):
         raise VsbenchError(f"metrics need labels, and {opened.name} has none for these videos")
     default = (

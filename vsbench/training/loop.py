@@ -65,10 +65,11 @@ class TrainingContext(Context):
             done, self.history = saved["done"], saved["history"]
             self.resumed_seconds = sum(row.get("seconds", 0) for row in self.history)
             del saved
+        started = time.perf_counter()
         for epoch in range(done, n):
-            started = time.perf_counter()
             yield epoch
             self.close_row(loop=loop, epoch=epoch, seconds=time.perf_counter() - started)
+            started = time.perf_counter()  # so that the next row includes this checkpoint
             random = random_state(self.rng, self.device)
             if self._after_epoch:
                 self._after_epoch(loop, epoch, n)

@@ -40,7 +40,7 @@ def on_fast_path(tensor: Tensor) -> bool:
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
-    """left @ right in float32, for two matrices, or stacks of them, of one dtype. Outside autograd."""
+    """left @ right in float32, for matrices or stacks of one dtype. Outside autograd."""
     if left.dtype == torch.float32 and left.dim() == 2 and _ONEDNN:
         # oneDNN takes a plain loop, a thousand times slower, for weights with gaps between rows.
         weights = right.T if right.is_contiguous() else right.T.contiguous()

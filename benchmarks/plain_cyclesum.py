@@ -1,0 +1,103 @@
+"""The baseline: Cycle-SUM's model and updates, written plainly on float32 nn.LSTM."""
+
+import torch
+from torch import nn
+
+import vsbench
+from vsbench.training import UnitFeatures, unit_features
+from vsbench_cyclesum.cyclesum import CycleSum
+from vsbench_cyclesum.networks import distance, xavier
+
+
+class Selector(nn.Module):
+    def __init__(self, width, size):
+        super().__init__()
+        self.lstm, self.output = nn.LSTM(width, size, 3, bidirectional=True), nn.Linear(2 * size, 1)
+
+    def forward(self, x):
+        return self.output(self.lstm(x)[0]).sigmoid()
+
+
+class Generator(nn.Module):
+    def __init__(self, width, size):
+        super().__init__()
+        self.encoder, self.posterior = nn.LSTM(width, size, 2), nn.Linear(size, 2 * size)
+        self.decoder, self.output = nn.LSTM(size, size, 2), nn.Linear(size, width)
+
+    def forward(self, x):
+        mean, log_variance = self.posterior(self.encoder(x)[0][-1]).chunk(2)
+        latent = mean + torch.randn_like(mean) * (log_variance / 2).exp()
+        prior = (mean**2 + log_variance.exp() - 1 - log_variance).mean() / 2
+        return self.output(self.decoder(latent.expand(len(x), -1))[0].flip(0)), prior
+
+
+class Critic(nn.Module):
+    def __init__(self, width, size):
+        super().__init__()
+        self.lstm, self.output = nn.LSTM(width, size, 2), nn.Linear(size, 1)
+
+    def forward(self, x):
+        hidden = self.lstm(x)[0]
+        return self.output(hidden[-1])[0], hidden
+
+
+class Plain(vsbench.Method):
+    name = "plain"
+    Options = CycleSum.Options
+
+    def update(self, module, optimizer, loss):
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        for weight in module.parameters():
+            weight.data.clamp_(-self.options.clip, self.options.clip)
+
+    def fit(self, videos, ctx):
+        options, features = self.options, UnitFeatures(videos, ctx)
+        if options.pretrain_epochs:
+            raise vsbench.VsbenchError(
+                "the baseline has no pre-training: give -o pretrain_epochs=0"
+            )
+        kinds = (Selector, Generator, Generator, Critic, Critic)
+        nets = xavier(
+            nn.ModuleList(kind(features[0].shape[1], options.hidden_size) for kind in kinds)
+        )
+        self.selector, g_f, g_b, d_f, d_b = nets.to(ctx.device)
+        players, critics = nets[:3], nets[3:]
+        for_players, for_critics = (
+            torch.optim.RMSprop(m.parameters(), options.lr) for m in (players, critics)
+        )
+
+        for epoch in ctx.epochs(options.epochs):  # given no state, so it pays for no checkpoint
+            for step, (_, o) in enumerate(features.shuffled(), epoch * len(features) + 1):
+                x = self.selector(o)
+                s = x * o
+                (o_hat, prior_f), (s_hat, prior_b) = g_f(s), g_b(o)
+                losses = {
+                    "sparsity": (x.mean() - options.sigma).abs(),
+                    "prior_f": prior_f,
+                    "prior_b": prior_b,
+                    "cycle_f": (g_b(o_hat)[0] - s).abs().mean(),
+                    "cycle_b": (g_f(s_hat)[0] - o).abs().mean(),
+                }
+                sides = [("f", d_f, o, o_hat), ("b", d_b, s, s_hat)]
+                for side, critic, real, fake in sides:
+                    (on_real, real_hidden), (on_fake, fake_hidden) = critic(real), critic(fake)
+                    losses[f"recon_{side}"] = distance(real_hidden, fake_hidden)
+                    losses[f"gan_{side}"] = on_real - on_fake
+                self.update(players, for_players, CycleSum.overall(self, losses))
+                ctx.log(**losses, score_mean=x.mean())
+                if step % options.generator_steps == 0:
+                    for _, critic, real, fake in sides:
+                        self.update(
+                            critic, for_critics, critic(fake.detach())[0] - critic(real.detach())[0]
+                        )
+
+    @torch.no_grad()
+    def score(self, video, ctx):
+        return self.selector(unit_features(video, ctx))
+
+
+@vsbench.hookimpl
+def vsbench_methods():
+    return [Plain]

@@ -1,0 +1,26 @@
+"""Time and memory at ten times the size: many videos, and one long video."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from common import command
+from generated import training_set, write_dataset
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("what", choices=["videos", "steps"])
+
+if parser.parse_args().what == "videos":
+    for count in (3_000, 30_000):
+        with tempfile.TemporaryDirectory() as runs:
+            data = write_dataset(Path(runs, "data.h5"), count, steps=200, width=64)
+            for arguments in (("run", "-m", "random", "-d", data), ("compare",)):
+                seconds, peak = command(*arguments, "--runs", runs)
+                print(f"{arguments[0]}, {count} videos: {seconds:.1f} s, {peak:.0f} MB", flush=True)
+else:
+    for steps in (2_000, 20_000):
+        with tempfile.TemporaryDirectory() as runs:
+            options = ("-o", "epochs=1", "-o", "pretrain_epochs=0", "-o", "generator_steps=1")
+            data = training_set(runs, 1, steps, 1024)
+            seconds, peak = command("run", "-m", "cyclesum", *data, *options, "--runs", runs)
+            print(f"cyclesum, {steps} steps: {seconds:.1f} s, {peak:.0f} MB", flush=True)

@@ -1,0 +1,103 @@
+"""Cycle-SUM through `vsbench run`, against the plain baseline.
+
+epoch   one epoch on one core, for short and long videos and both feature widths
+curves  losses and epoch times on a real fold, over seeds
+folds   five folds on two cores, against one job at a time on one core
+gpu     jobs per hour on one GPU, against one plain job at a time
+"""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from common import command, report
+from generated import histories, training_set
+
+PLAIN = ("--plugin", Path(__file__).with_name("plain_cyclesum.py"), "run", "-m", "plain")
+OURS = ("run", "-m", "cyclesum")
+REAL = ("-d", "summe-resnet18", "--metric", "f1")
+CASES = {"60x512": 18, "60x1024": 18, "1300x512": 3, "1300x1024": 3}  # steps x width: videos
+
+
+def variants(*arguments):
+    """Each variant's histories. "auto" is the default precision."""
+    found = {}
+    for name, method in (("plain", PLAIN), ("float32", OURS), ("auto", OURS)):
+        with tempfile.TemporaryDirectory() as runs:
+            settings = ("--precision", name.replace("plain", "float32"), "--device", "cpu", "-j", 1)
+            command(
+                *method, *arguments, "-o", "pretrain_epochs=0", *settings, "--runs", runs, cores=1
+            )
+            found[name] = histories(runs)
+    return found
+
+
+def report_epochs(work, found):
+    """The first epoch, which warms up, is left out."""
+    seconds = {
+        name: np.median([row["seconds"] for rows in jobs for row in rows[1:]])
+        for name, jobs in found.items()
+    }
+    for name in ("float32", "auto"):
+        report(f"{work}, {name}", seconds[name], plain=seconds["plain"])
+
+
+def epoch(cases):
+    for case in cases:
+        with tempfile.TemporaryDirectory() as folder:
+            data = training_set(folder, CASES[case], *map(int, case.split("x")))
+            report_epochs(f"{CASES[case]} videos of {case}", variants(*data, "-o", "epochs=2"))
+
+
+def curves(cases):
+    found = variants(*REAL, "--fold", 0, "--seeds", 3, "-o", "epochs=3")
+    report_epochs("SumMe, fold 0", found)
+    for key in sorted(found["plain"][0][0].keys() - {"loop", "epoch", "seconds"}):
+        for name, jobs in found.items():
+            values = np.array([[row[key] for row in rows] for rows in jobs])
+            ranges = (
+                f"{low:7.4f} to {high:7.4f}"
+                for low, high in zip(values.min(0), values.max(0), strict=True)
+            )
+            print(f"{key:11}{name:8}", " | ".join(ranges))
+
+
+def timed(*arguments, cores=None):
+    with tempfile.TemporaryDirectory() as runs:
+        return command(
+            *arguments,
+            *REAL,
+            "-o",
+            "epochs=3",
+            "-o",
+            "pretrain_epochs=0",
+            "--runs",
+            runs,
+            cores=cores,
+        )[0]
+
+
+def folds(cases):
+    on_cpu = (*OURS, "--device", "cpu")
+    report(
+        "five folds on two cores",
+        timed(*on_cpu, cores=2),
+        one_core=timed(*on_cpu, "-j", 1, cores=1),
+    )
+
+
+def gpu(cases):
+    jobs = ("--seeds", 4, "--device", "cuda:0")
+    report("20 jobs on one GPU", timed(*OURS, *jobs), plain=timed(*PLAIN, *jobs, "-j", 1))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("what", choices=["epoch", "curves", "folds", "gpu"])
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
+    given = parser.parse_args()
+    globals()[given.what](given.cases)
