@@ -75,22 +75,18 @@ def run_on_dask(jobs: Sequence[Job], most: int | None, scheduler: str | None) ->
         yield from _watch(jobs, futures, lambda future: future.cancel())
 
 
-class _SlurmTask:
-    def __call__(self, job: Job) -> str | None:
-        # Slurm's warnings reach every process, but are submitit's to answer.
-        return supervise(job, ignored_signals=("SIGTERM", "SIGUSR2"))
-
-    def checkpoint(self, job: Job) -> Any:
-        """Submitit requeues this on a timeout or preemption, and the job resumes."""
-        from submitit.helpers import DelayedSubmission
-
-        return DelayedSubmission(self, job)
-
-
 def run_on_slurm(
     jobs: Sequence[Job], most: int | None, logs: Path, options: Mapping[str, Any]
 ) -> Outcomes:
     submitit = require("submitit", "slurm")
+
+    class Task(submitit.helpers.Checkpointable):  # type: ignore[name-defined, misc]
+        """Requeued on a timeout or preemption. The job then resumes from its last epoch."""
+
+        def __call__(self, job: Job) -> str | None:
+            # Slurm's warnings reach every process, but are submitit's to answer.
+            return supervise(job, ignored_signals=("SIGTERM", "SIGUSR2"))
+
     parameters = SLURM_DEFAULTS | dict(options)
     cluster = parameters.pop("cluster", "slurm")
     if most and cluster == "slurm":
@@ -101,5 +97,5 @@ def run_on_slurm(
             logs, cluster, slurm_max_num_timeout=MOST_REQUEUES, local_max_num_timeout=MOST_REQUEUES
         )
         executor.update_parameters(**parameters)
-        futures = executor.map_array(_SlurmTask(), jobs)
+        futures = executor.map_array(Task(), jobs)
     yield from _watch(jobs, futures, lambda future: future.cancel(check=False))
