@@ -90,7 +90,9 @@ def test_a_huge_array_is_refused_without_reading_it():
     assert "above the limit" in refused("data", "info", "data.h5")
 
 
-def test_unknown_datasets():
+def test_unknown_datasets_and_videos():
+    with pytest.raises(vsbench.VsbenchError, match="video_99"):
+        vsbench.open_dataset("demo").video("video_99")
     assert "Did you mean summe" in refused("data", "info", "sume")
     assert "absent.h5: no such file" in refused("data", "info", "absent.h5")
 

@@ -32,10 +32,11 @@ def test_the_tutorial(real, in_process):
     assert "| mine" in Path("leaderboards/tvsum-resnet18.md").read_text("utf-8")
 
 
-def test_the_dataset_and_metric_examples():
+def test_the_method_dataset_and_metric_examples():
     for code in blocks("docs/plugins.md", "python"):
         Path(code.split()[1]).write_text(code)
-    on_stripes, with_recall = follow("docs/plugins.md")
+    novelty, on_stripes, with_recall = follow("docs/plugins.md")
+    assert "Options: lag=2" in novelty
     assert re.search(r"constant \S+ +100\.0±0\.0", on_stripes)
     assert re.search(r"method +recall +chance +p +F", with_recall)
     [row] = rows("--plugin", "stripes.py", "--plugin", "recall.py", "compare", "-d", "stripes")

@@ -74,7 +74,7 @@ def test_scores_that_vary_within_a_step_are_scored_per_frame(scores):
         ('{"video_1": [[1], [1, 2]]}', "not a regular array"),
         ('{"video_1": {"summary": [1]}}', "none of the keys"),
         ('{"video_1": [1], "video_1": [2]}', "video_1 is there twice"),
-        ('{"video_77": [1]}', "unknown data video 'video_77'"),
+        ('{"video_77": [1]}', "data: unknown video 'video_77'"),
         ("{}", "no scores"),
         ("[1, 2]", "one object"),
         ('{"video_1": [1,', "not valid JSON"),
@@ -85,6 +85,11 @@ def test_bad_scores_name_the_file_and_the_video(scores, text, cause):
     message = refused("evaluate", "s.json", "-d", "data.h5")
     assert message.startswith("Error: s.json: ")
     assert cause in message
+
+
+def test_files_that_share_videos_say_so(scores):
+    result = vsbench.evaluate([write_json(scores), write_json(scores, "again.json")], "data.h5")
+    assert result.notices == ["Averaged over the files that share them: 2 videos."]
 
 
 def test_nothing_is_unpickled(scores):

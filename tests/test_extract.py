@@ -69,7 +69,9 @@ def test_an_interrupted_run_continues_and_a_bad_file_loses_nothing(extract):
     ok(*extract, "clips")
     assert len(Path("encoded").read_text()) == 2 * 20
     dataset = vsbench.open_dataset("videos.h5")
-    assert [dataset.titles(id) for id in dataset.ids] == [["a"], ["c"], ["b"]]
+    assert [dataset.titles(id) for id in dataset.ids] == [
+        [name, f"{name}.{end}"] for name, end in (("a", "MP4"), ("c", "MP4"), ("b", "mp4"))
+    ]
 
 
 def test_an_existing_dataset_is_never_spoiled(extract):

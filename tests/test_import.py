@@ -54,7 +54,7 @@ def test_time_ranges_as_spreadsheets_save_them(text):
         (CLEAN + 'other,ann,1,"1,500"', "decimal or a thousands comma"),
         (CLEAN + "other,ann,1,5,2,5", "line 5 has more cells"),
         (CLEAN + ",ann,1,2", "line 5: the video is empty"),
-        (CLEAN + "third,ann,1,2", "line 5: unknown features video 'third'"),
+        (CLEAN + "othr,ann,1,2", "line 5: features: unknown video 'othr'. Did you mean other?"),
         ("video,start,end\nother,1,2", "needs a header"),
         (CLEAN.replace("bo", "Zoë").encode("cp1252"), "UTF-8"),
     ],

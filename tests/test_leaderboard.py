@@ -109,8 +109,19 @@ def test_adding_a_stored_run():
     assert "run by vsbench" in page()
 
 
+def test_other_predictions_replace_an_entry_only_on_request():
+    ok(*board("run", "own", "-m", "mine"))
+    write_plugin(MINE.replace("[:, 0]", "[:, 1]"))
+    assert "though its code has changed" in invoke(*board("run", "own", "-m", "mine")).stderr
+    ok("--plugin", "plugin.py", "run", "-m", "mine", "-d", "leaderboards/data.h5")
+    assert "--replace" in refused(*board("add", "own", "-m", "mine"))
+    ok(*board("add", "own", "-m", "mine", "--replace"))
+    assert stored_predictions("leaderboards/own") == stored_predictions("runs")
+    assert "another name" in refused(*board("add", "own", "theirs.npz", "-m", "linear", *DECLARED))
+
+
 def test_adding_another_programs_predictions(suite):
-    assert "go together" in refused(*board("add", "own", "theirs.npz", "-m", "Theirs"))
+    assert "SCORES need --" in refused(*board("add", "own", "theirs.npz", "-m", "Theirs"))
     np.savez("some.npz", video_1=suite["video_1"]["gtscore"])
     assert "no scores for" in refused(*board("add", "own", "some.npz", "-m", "Theirs", *DECLARED))
     assert "exactly its test videos" in refused(

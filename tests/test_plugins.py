@@ -60,6 +60,20 @@ def test_a_missing_file_and_an_unfinished_class():
     assert "must define score()" in refused("--plugin", "plugin.py", "run", "-m", "m", "-d", "demo")
 
 
+@pytest.mark.parametrize(
+    ("member", "cause"),
+    [
+        ("class Options: pass", "class Options(vsbench.Options)"),
+        ("def score(self, video): pass", "score(self, video, ctx)"),
+        ("def fit(self, videos): pass", "fit(self, videos, ctx)"),
+    ],
+)
+def test_a_newcomers_mistakes_are_named(member, cause):
+    write_plugin(f"{CLASHING}    {member}\n")
+    assert cause in refused("--plugin", "plugin.py", "check", "fine")
+    assert "goes before the command" in refused("check", "fine", "--plugin", "plugin.py")
+
+
 def test_describe_shows_options_and_defaults():
     text = ok("describe", "cyclesum-gf")
     assert ["sigma", "0.3", "The", "mean"] in [line.split()[:4] for line in text.splitlines()]

@@ -101,7 +101,7 @@ def test_paired_differences_equal_scipys_with_bonferroni(runs):
     )
     assert found["random"]["f1_diff_p"] == pytest.approx(min(1, 4 * expected.pvalue))
     wins = np.sum(np.greater(ours, theirs))
-    assert f"F: wins on {wins} videos" in ok(
+    assert f"F: {wins} won" in ok(
         "compare", "-m", "random", "--baseline", "constant", "--per-video"
     )
     assert "Did you mean random" in refused("compare", "--baseline", "randon")

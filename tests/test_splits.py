@@ -32,7 +32,7 @@ def test_random_draws_are_80_20_and_say_what_they_miss(in_process):
     times = Counter(id for fold in folds for id in fold.test)
     twice = sum(count > 1 for count in times.values())
     table = ok("run", "-m", "random", "-d", "data.h5", "--splits", "random5")
-    assert f"test {twice} videos more than once and {25 - len(times)} never" in table
+    assert f"test {twice} videos more than once and {25 - len(times)} videos never" in table
     assert f"data: {len(times)} of 25 videos" in table
 
 
@@ -94,7 +94,10 @@ def test_files_as_people_type_them(name, text):
             [{"train_keys": ["video_1"], "test_keys": ["Video_1"]}],
             "split 0: training and test overlap in video_1",
         ),
-        ([{"train_keys": ["video_99"], "test_keys": ["video_1"]}], "unknown demo video 'video_99'"),
+        (
+            [{"train_keys": ["video_99"], "test_keys": ["video_1"]}],
+            "demo: unknown video 'video_99'",
+        ),
         (
             [{"train_keys": ["other.h5/video_2"], "test_keys": ["video_1"]}],
             "other.h5 names no known collection",

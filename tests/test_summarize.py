@@ -175,6 +175,29 @@ def test_the_input_is_never_overwritten(summarize):
     assert Path("in.mp4").read_bytes() == content
 
 
+def test_an_earlier_summary_is_overwritten_but_no_other_video(summarize):
+    content = write_video("out.mp4").read_bytes()
+    assert "--replace" in refused(*summarize, write_video("in.mp4"))
+    assert Path("out.mp4").read_bytes() == content
+    ok(*summarize, "in.mp4", "--replace")
+    ok(*summarize, "in.mp4", "--budget", "3s")
+    assert 1.5 < read_video("out.mp4")[2] <= 3
+
+
+def test_frames_of_another_shape_get_bars(summarize):
+    def white(time, size):
+        return np.full((*size, 3), 255, np.uint8)
+
+    parts = [
+        write_video("part.ts", np.arange(26) / 25, white, size).read_bytes()
+        for size in ((48, 64), (96, 48))
+    ]
+    Path("in.ts").write_bytes(b"".join(parts))
+    ok(*summarize, "in.ts", "--budget", "100%")
+    frames = read_video("out.mp4")[1]
+    assert [(frame[24, :, 0] > 128).sum() for frame in (frames[0], frames[-1])] == [64, 24]
+
+
 def test_a_failure_while_writing_leaves_the_old_file(summarize, monkeypatch):
     def full_disk(self, frame):
         raise OSError(28, "No space left on device")

@@ -1,3 +1,5 @@
+from . import testing as testing
+from . import training as training
 from .api.arrays import Array as Array
 from .api.arrays import unit_rows as unit_rows
 from .api.context import Context as Context

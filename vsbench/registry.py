@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import importlib.util
+import inspect
 import logging
 import pkgutil
 import sys
@@ -34,6 +35,13 @@ KINDS: dict[str, tuple[type, ...]] = {
     "dataset": (Dataset,),
     "metric": (Metric,),
     "extractor": (Extractor,),
+}
+
+
+_CALLS = {"score": ["video", "ctx"], "build": ["n_features", "ctx"]}
+_SIGNATURES = {
+    False: _CALLS | {"fit": ["videos", "ctx"]},
+    True: _CALLS | {"fit": ["train", "validation", "ctx"]},
 }
 
 
@@ -109,6 +117,13 @@ class Registry:
             raise VsbenchError(f"{entry.package} registers {name}, but its class has another name")
         if absent := sorted(method.__abstractmethods__):
             raise VsbenchError(f"{name} of {entry.package} must define {' and '.join(absent)}()")
+        method.option_names()
+        for function, parameters in _SIGNATURES[issubclass(method, SupervisedMethod)].items():
+            try:
+                inspect.signature(getattr(method, function)).bind(method, *parameters)
+            except TypeError as error:
+                expected = ", ".join(["self", *parameters])
+                raise VsbenchError(f"{name} must define {function}({expected})") from error
         return method
 
     def source(self, kind: str, name: str) -> str:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Literal
 
+from vsbench.api.errors import VsbenchError, unknown
 from vsbench.api.video import Labels, Timeline, Video
 
 
@@ -33,6 +34,12 @@ class Dataset(ABC):
 
     def labels(self, id: str) -> Labels | None:
         return None
+
+    def check_id(self, id: str) -> None:
+        if id in self.missing:
+            raise VsbenchError(f"{self.name} has no {id}")
+        if id not in self.ids:
+            raise unknown(f"{self.name} video id", id, self.ids)
 
     def timeline(self, id: str) -> Timeline:
         """Override this if it can be had without loading the features."""

@@ -20,6 +20,10 @@ def some(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(listed[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> VsbenchError:
     names = list(known)
     if near := get_close_matches(name.lower(), names):

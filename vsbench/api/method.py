@@ -14,6 +14,13 @@ from vsbench.api.errors import VsbenchError, unknown
 from vsbench.api.video import Example, Video
 
 CheckpointRule: TypeAlias = Literal["none", "last", "training", "validation", "test"]
+CHECKPOINTS = {
+    "none": "no training",
+    "last": "last epoch",
+    "training": "chosen on training videos",
+    "validation": "chosen on validation videos",
+    "test": "chosen on test videos",
+}
 
 
 class Options(pydantic.BaseModel):
@@ -40,8 +47,14 @@ class BaseMethod(ABC):
         self.options: Any = self.validate_options(options)
 
     @classmethod
+    def option_names(cls) -> list[str]:
+        if not issubclass(cls.Options, Options):
+            raise VsbenchError(f"{cls.name} must declare `class Options(vsbench.Options):`")
+        return list(cls.Options.model_fields)
+
+    @classmethod
     def validate_options(cls, options: Mapping[str, Any]) -> pydantic.BaseModel:
-        known = list(cls.Options.model_fields)
+        known = cls.option_names()
         for key in options:
             if key not in known:
                 raise unknown(f"{cls.name} option", key, known)

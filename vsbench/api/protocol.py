@@ -25,7 +25,7 @@ class Protocol:
 
     def __post_init__(self) -> None:
         if not 0 < self.budget <= 1:
-            raise VsbenchError(f"the budget is a share above 0 and up to 1, not {self.budget:g}")
+            raise VsbenchError(f"the budget is a share such as 0.15 (15%), not {self.budget:g}")
         if self.uniform_shots is not None and self.uniform_shots < 1:
             raise VsbenchError("uniform shots must be at least one frame long")
         for setting, choices in CHOICES.items():

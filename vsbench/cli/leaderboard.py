@@ -60,10 +60,13 @@ def add(
     **declared: Any,
 ) -> None:
     """Enter a stored run, or another program's SCORES, then build the pages."""
-    if any((value is None) == bool(scores) for value in declared.values()):
-        raise click.UsageError(
-            "SCORES, --supervised or --label-free, --checkpoint and --device go together"
-        )
+    flags = {
+        "supervised": "--supervised or --label-free",
+        "checkpoint": "--checkpoint",
+        "device": "--device",
+    }
+    if wrong := [flags[key] for key, value in declared.items() if (value is None) == bool(scores)]:
+        raise click.UsageError(f"SCORES need {wrong[0]}" if scores else f"{wrong[0]} needs SCORES")
     if scores:
         vsbench.add_predictions(
             suite, scores, folder, name=method, replace=replace, plugins=ctx.obj, **declared

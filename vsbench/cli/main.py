@@ -19,6 +19,12 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except vsbench.VsbenchError as error:
             raise click.ClickException(str(error)) from error
+        except click.NoSuchOption as error:
+            if error.option_name == "--plugin":
+                raise click.UsageError(
+                    "--plugin goes before the command: vsbench --plugin FILE ..."
+                ) from error
+            raise
         except BrokenPipeError:
             raise
         except OSError as error:

@@ -13,9 +13,9 @@ from vsbench.cli import options
     "--output", type=Path, required=True, metavar="FILE", help="The summary, an .mp4 file."
 )
 @click.option(
-    "--budget", default="15%", show_default=True, help="A share (0.15, 15%) or seconds (30s)."
+    "--budget", default="15%", show_default=True, help="A share (0.15, 15%) or a time (30s, 2min)."
 )
-@click.option("-m", "--method", help="[default: the one that its plugin declares for this]")
+@click.option("-m", "--method", help="[default: that of --run, or one that needs no training]")
 @options.method_options
 @click.option(
     "--run",
@@ -29,6 +29,7 @@ from vsbench.cli import options
     "--storyboard", type=Path, metavar="FILE", help="Also draw keyframes (.png, .svg, .pdf)."
 )
 @click.option("--plot", type=Path, metavar="FILE", help="Also draw the scores (.png, .svg, .pdf).")
+@click.option("--replace", is_flag=True, help="Overwrite a video that is not an earlier summary.")
 @options.extraction
 @click.pass_obj
 def summarize(plugins: tuple[Path, ...], /, output: Path, **given: Any) -> None:

@@ -63,6 +63,7 @@ class ResNetSet(Dataset):
         return f"{self.collection}/resnet18/{self._members[id].title}_features.npy"
 
     def timeline(self, id: str) -> Timeline:
+        self.check_id(id)
         n_frames = self._members[id].n_frames
         picks = np.arange(0, n_frames, self.STRIDE)
         return Timeline(id=id, n_frames=n_frames, picks=picks, shots=self.shots[id])

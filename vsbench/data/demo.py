@@ -44,6 +44,7 @@ class Demo(Dataset):
     synthetic = True
 
     def _example(self, id: str) -> Example:
+        self.check_id(id)
         return generate(id, steps=30 + 2 * self.ids.index(id), width=16)
 
     def video(self, id: str) -> Video:

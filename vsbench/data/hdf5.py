@@ -144,7 +144,7 @@ class Hdf5Dataset(Dataset):
     def video(self, id: str) -> Video:
         with self._reading(id) as group:
             if "features" not in group.keys:
-                raise VsbenchError("the key features is missing")
+                raise VsbenchError("the key features is missing, so it serves for `evaluate` only")
             return Video(**vars(group.timeline(id)), features=group.read("features"))
 
     def labels(self, id: str) -> Labels | None:
@@ -181,9 +181,13 @@ class Hdf5Dataset(Dataset):
     def titles(self, id: str) -> Sequence[str]:
         with self._reading(id) as group:
             stored = np.ravel(group.read("video_name"))[0] if "video_name" in group.keys else None
-        member = collections.members(self.collection).get(id)
-        names = [stored.decode(errors="replace") if isinstance(stored, bytes) else None]
-        return [name for name in dict.fromkeys([*names, member.title if member else None]) if name]
+            names = [stored, group.group.attrs.get("file")]
+        if member := collections.members(self.collection).get(id):
+            names.append(member.title)
+        texts = (
+            name.decode(errors="replace") if isinstance(name, bytes) else name for name in names
+        )
+        return list(dict.fromkeys(text for text in texts if text and isinstance(text, str)))
 
 
 def write_video(

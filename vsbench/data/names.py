@@ -6,14 +6,15 @@ from collections import defaultdict
 from functools import cached_property
 
 from vsbench.api.dataset import Dataset
-from vsbench.api.errors import VsbenchError, some, unknown
+from vsbench.api.errors import VsbenchError, about, some, unknown
 from vsbench.data.collections import members
 
+SUGGESTED_FROM = 2000
 _EXTENSION = re.compile(r"\.(mp4|webm|avi|mkv|mov|m4v|mpe?g|npy|mat)$")
 
 
 def plain(name: str) -> str:
-    folded = unicodedata.normalize("NFC", name).strip().casefold()
+    folded = unicodedata.normalize("NFKC", name).strip().casefold()
     return re.sub(r"[\s_]+", " ", _EXTENSION.sub("", folded))
 
 
@@ -42,7 +43,14 @@ class VideoNames:
         known = self._by_plain_name
         ids = sorted(known.get(plain(name)) or known.get(plain(otherwise or name)) or [])
         if len(ids) > 1:
-            raise VsbenchError(f"{name!r} could be any of {some(ids)} in {self._dataset.name}")
+            titles = {id: self._dataset.titles(id) for id in ids}
+            ids = [id for id in ids if name in titles[id]] or ids
+        if len(ids) > 1:
+            choices = some(f"{id} ({some(titles[id])})" for id in ids)
+            raise VsbenchError(f"{name!r} could be any of {choices}")
         if not ids:
-            raise unknown(f"{self._dataset.name} video", name, self._dataset.ids[:2000])
+            first = self._dataset.ids[:SUGGESTED_FROM]
+            titled = [title for id in first for title in self._dataset.titles(id)[:1]]
+            with about(self._dataset.name):
+                raise unknown("video", name, [*titled, *first])
         return ids[0]

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vsbench.api.errors import VsbenchError
+from vsbench.api.errors import VsbenchError, about
 
 
 class WrittenFold(NamedTuple):
@@ -18,7 +18,8 @@ class WrittenFold(NamedTuple):
 def read_split_file(path: Path) -> list[WrittenFold]:
     text = path.read_text("utf-8-sig")
     if path.suffix.lower() in (".json", ".yml", ".yaml"):
-        content = json.loads(text) if path.suffix.lower() == ".json" else load_yaml(text)
+        with about("it is not valid JSON", json.JSONDecodeError):
+            content = json.loads(text) if path.suffix.lower() == ".json" else load_yaml(text)
         entries = content if isinstance(content, list) else [content]
         folds = [WrittenFold(_keys(entry, "train"), _keys(entry, "test")) for entry in entries]
     else:

@@ -10,7 +10,7 @@ import pydantic
 
 from vsbench.api.dataset import Dataset
 from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, about, some, unknown
+from vsbench.api.errors import VsbenchError, about, counted, some, unknown
 from vsbench.api.files import PathLike
 from vsbench.data import collections
 from vsbench.data.hdf5 import natural
@@ -49,9 +49,9 @@ class Splits(pydantic.BaseModel):
         """Says so if the folds do not test every video once."""
         times = Counter(id for fold in self.folds for id in fold.test)
         repeated, never = sum(count > 1 for count in times.values()), n_videos - len(times)
-        if not repeated and not never:
-            return []
-        return [f"The splits {self.name} test {repeated} videos more than once and {never} never."]
+        faults = [f"{counted(repeated, 'video')} more than once"] if repeated else []
+        faults += [f"{counted(never, 'video')} never"] if never else []
+        return [f"The splits {self.name} test {' and '.join(faults)}."] if faults else []
 
 
 def make_splits(spec: PathLike, dataset: Dataset, sibling: Sibling) -> Splits:
@@ -118,7 +118,7 @@ def _sources(written: list[WrittenFold], dataset: Dataset, sibling: Sibling) -> 
     for prefix in sorted((tested | trained) - {""}, key=lambda p: (p not in tested, p)):
         collection = _collection_of(prefix)
         if collection in (None, dataset.collection):
-            if collection is None and tested != {prefix}:
+            if collection is None and {p.casefold() for p in tested} != {prefix.casefold()}:
                 raise VsbenchError(
                     f"{prefix} names no known collection ({some(collections.NAMES)})"
                 )

@@ -50,9 +50,11 @@ def align(scores: Array, timeline: Timeline) -> tuple[Array, Timeline]:
     if len(scores) == len(timeline.picks):
         return scores, timeline
     if len(scores) != timeline.n_frames:
+        strides = [s for s in (15, 30) if -(-timeline.n_frames // s) == len(scores)]
+        hint = f". They fit a dataset with a step every {strides[0]} frames" if strides else ""
         raise VsbenchError(
             f"{len(scores)} scores match neither its {len(timeline.picks)} steps "
-            f"nor its {timeline.n_frames} frames"
+            f"nor its {timeline.n_frames} frames{hint}"
         )
     if np.array_equal(timeline.per_frame(scores[timeline.picks]), scores):
         return scores[timeline.picks], timeline

@@ -3,13 +3,20 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from vsbench.api.errors import counted
 from vsbench.api.metric import Metric
 from vsbench.results.result import FLAT_BELOW, Result
 from vsbench.results.runs import differences, find, over_chance
 from vsbench.results.statistics import Difference
 
+FEW_VIDEOS = 5
+MEANINGS = {
+    "f1": "F: overlap with annotators' summaries, in percent.",
+    "tau": "tau: Kendall's rank correlation with annotators.",
+    "rho": "rho: Spearman's rank correlation with annotators.",
+}
 LEGEND = (
-    "±: 95% interval over videos. chance: the same scores shifted in time. "
+    "Higher is better. ±: 95% interval over videos. chance: the same scores shifted in time. "
     "p: how often shifted scores do as well; above .05, the result is not shown to beat chance."
 )
 
@@ -92,7 +99,7 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
         same_videos = human_level(result) == human_level(widest(group))
         yield (
             f"Partial, so not ranked: {len(result.jobs)} of {result.jobs_expected} jobs, "
-            f"on {result.n_videos} videos"
+            f"on {counted(result.n_videos, 'video')}"
             + ("." if same_videos else f" (human level: {human_level(result)}).")
         )
     if result.stale:
@@ -111,7 +118,10 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
             "shot lengths largely decide the summary."
         )
     if result.constant_videos:
-        yield f"Constant scores on {result.constant_videos} videos, where tau and rho count as 0."
+        videos = counted(result.constant_videos, "video")
+        yield f"Constant scores on {videos}, where any correlation with them counts as 0."
+    if result.estimates and result.n_videos < FEW_VIDEOS:
+        yield "Too few videos for a useful interval."
 
 
 def marked_names(group: Sequence[Result], provenance: bool = True) -> tuple[list[str], list[str]]:
@@ -129,12 +139,17 @@ def marked_names(group: Sequence[Result], provenance: bool = True) -> tuple[list
 
 def group_notes(group: Sequence[Result], row_notes: Sequence[str]) -> list[str]:
     human = human_level(widest(group))
+    meanings = (MEANINGS.get(metric.name) for metric in group[0].metrics)
     notices = dict.fromkeys(notice for result in group for notice in result.notices)
     return [
         *([f"Human level on these videos: {human}."] if human else []),
         *row_notes,
         *notices,
-        *([LEGEND] if any(result.estimates for result in group) else []),
+        *(
+            [" ".join([*filter(None, meanings), LEGEND])]
+            if any(result.estimates for result in group)
+            else []
+        ),
     ]
 
 
@@ -170,8 +185,7 @@ def result_blocks(group: Sequence[Result], metrics_per_block: int | None = None)
                     for name, r in compared
                 ],
                 "Two-sided t-tests over videos. 95% intervals and p are corrected for "
-                f"{first.comparisons} "
-                "comparisons (Bonferroni).",
+                f"{counted(first.comparisons, 'comparison')} (Bonferroni).",
             )
         )
     if tracked := [(name, result) for name, result in rows if result.best_epoch_gain]:
@@ -200,7 +214,13 @@ def video_title(result: Result, id: str) -> str:
     return next((title for title in result.scorer.dataset.titles(id) if title != id), "")
 
 
-def per_video_block(result: Result, group: Sequence[Result]) -> Block:
+def per_video_blocks(group: Sequence[Result]) -> list[Block]:
+    """With a baseline, every other result against it."""
+    shown = [result for result in group if result.baseline] or group
+    return [_per_video_block(result, group) for result in shown if result.estimates]
+
+
+def _per_video_block(result: Result, group: Sequence[Result]) -> Block:
     metrics, against = result.metrics, result.baseline or "chance"
     changes = {metric.name: gains(result, group, metric.name) for metric in metrics}
     first = changes[metrics[0].name]
@@ -213,7 +233,7 @@ def per_video_block(result: Result, group: Sequence[Result]) -> Block:
     def tally(metric: Metric) -> str:
         values = changes[metric.name].values()
         wins, losses = sum(v > 1e-9 for v in values), sum(v < -1e-9 for v in values)
-        return f"{label(metric)}: wins on {wins} videos, loses on {losses}."
+        return f"{label(metric)}: {wins} won, {losses} lost, {len(values) - wins - losses} tied."
 
     return Block(
         f"{result.label} per video",

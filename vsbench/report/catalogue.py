@@ -8,7 +8,7 @@ from typing import Any
 
 from vsbench.api.errors import unknown
 from vsbench.api.files import PathLike
-from vsbench.api.method import LazyMethod, SupervisedMethod, first_doc_line
+from vsbench.api.method import CHECKPOINTS, LazyMethod, SupervisedMethod, first_doc_line
 from vsbench.data.inventory import take_inventory
 from vsbench.data.splits import NAMED_SPLITS
 from vsbench.registry import KINDS, Registry
@@ -70,7 +70,9 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
     method = registry.method(name)
     training = "trains with labels" if _supervised(method) else "trains without labels"
     facts = f"Version {method.version}; " + (
-        f"{training}; checkpoint: {method.checkpoint}." if method.trains() else "needs no training."
+        f"{training}; model: {CHECKPOINTS[method.checkpoint]}."
+        if method.trains()
+        else "needs no training."
     )
     rows = [
         [

@@ -1,13 +1,13 @@
 """Scoring stored runs, and scores that other programs wrote."""
 
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, some, unknown
+from vsbench.api.errors import VsbenchError, counted, some, unknown
 from vsbench.api.files import PathLike, listed
 from vsbench.api.protocol import Protocol
 from vsbench.data.inventory import take_inventory
@@ -46,7 +46,14 @@ def evaluate(
         Path(sources[0]).stem if len(sources) == 1 and not isinstance(scores, Mapping) else "scores"
     )
     ranking = digest(scorer.key, sorted({id for job in jobs for id in job}))
-    return summarise(scorer, jobs, scorer.measure(jobs), method=name or default, ranking=ranking)
+    repeated = sum(count > 1 for count in Counter(id for job in jobs for id in job).values())
+    notices = (
+        [f"Averaged over the files that share them: {counted(repeated, 'video')}."]
+        if repeated
+        else []
+    )
+    facts = {"method": name or default, "ranking": ranking, "notices": notices}
+    return summarise(scorer, jobs, scorer.measure(jobs), **facts)
 
 
 def compare(
@@ -133,7 +140,7 @@ def select_runs(
                     "%s on %s has no finished job.", experiment.method, experiment.dataset.name
                 )
     if not selected:
-        raise VsbenchError(f"no finished job in {store.folder} matches")
+        raise VsbenchError(f"{store.folder} has no finished job to show")
     return dict(sorted(selected.items(), key=lambda item: str(item[0])))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from vsbench.api.arrays import Array
 from vsbench.api.figures import inline_svg
-from vsbench.report.blocks import Block, per_video_block, result_blocks, video_title
+from vsbench.report.blocks import Block, per_video_blocks, result_blocks, video_title
 from vsbench.report.plots import comparison_figure
 from vsbench.report.timeline import annotation, scaled, selection
 from vsbench.results.result import Result
@@ -53,7 +53,7 @@ def results_page(grouped: Sequence[Sequence[Result]], per_video: bool) -> str:
         )
         if len(ids) > MOST_TIMELINES:
             about += f" These are the first {MOST_TIMELINES} of {len(ids)} videos."
-        tables = [per_video_block(r, group) for r in group if per_video and r.estimates]
+        tables = per_video_blocks(group) if per_video else []
         videos = [_video(group, id) for id in ids[:MOST_TIMELINES]]
         sections += [section, Section("Videos", [about], tables, videos=videos)]
     return page("vsbench results", sections)

@@ -1,6 +1,7 @@
 """Leaderboard pages, made from the stored predictions."""
 
 import difflib
+import logging
 from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from vsbench.api.errors import VsbenchError, about, some
 from vsbench.api.files import PathLike, write_text
+from vsbench.api.method import CHECKPOINTS
 from vsbench.data.inventory import take_inventory
 from vsbench.data.splits import make_splits
 from vsbench.registry import Registry
@@ -27,14 +29,8 @@ from vsbench.results.runs import groups, load_run, score_runs
 from vsbench.results.scoring import Scorer
 from vsbench.results.suites import Definition, Suite, read_definition, read_suites
 
+log = logging.getLogger("vsbench")
 GENERATED = "<!-- Made by `vsbench leaderboard build`. -->"
-CHECKPOINTS = {
-    "none": "no training",
-    "last": "last epoch",
-    "training": "chosen on training videos",
-    "validation": "chosen on validation videos",
-    "test": "chosen on test videos",
-}
 
 
 class QuotedTable(Definition):
@@ -51,11 +47,16 @@ class Quoted(Definition):
 def build_leaderboard(
     folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
 ) -> list[Path]:
-    """Write the Markdown pages and index.html, and return their paths."""
+    """Write the Markdown pages and index.html, and return the paths of those that changed."""
     pages = _pages(Path(folder), Registry(plugins), cached=True)
-    for path, text in pages.items():
-        write_text(path, text)
-    return list(pages)
+    changed = [path for path, text in pages.items() if _stored(path) != text]
+    for path in changed:
+        write_text(path, pages[path])
+    return changed
+
+
+def _stored(path: Path) -> str:
+    return path.read_text("utf-8") if path.exists() else ""
 
 
 def verify_leaderboard(
@@ -65,7 +66,13 @@ def verify_leaderboard(
     registry = Registry(plugins)
     for suite in read_suites(folder).values():
         for entry in suite.store.experiments():
-            if entry.origin == "vsbench" and entry.method in registry.entries["method"]:
+            if entry.origin == "vsbench" and entry.method not in registry.entries["method"]:
+                log.info(
+                    "%s is not installed: its version in %s is not checked.",
+                    entry.method,
+                    suite.name,
+                )
+            elif entry.origin == "vsbench":
                 version = str(registry.method(entry.method).version)
                 if version != entry.version:
                     raise VsbenchError(
@@ -74,8 +81,7 @@ def verify_leaderboard(
                         f"{version}. Run `vsbench leaderboard run {suite.name}`"
                     )
     for path, text in _pages(Path(folder), registry, cached=False).items():
-        stored = path.read_text("utf-8") if path.exists() else ""
-        if stored != text:
+        if (stored := _stored(path)) != text:
             changes = difflib.unified_diff(stored.splitlines(), text.splitlines(), n=0, lineterm="")
             shown = "\n".join(line[:200] for line in islice(changes, 3, 9))
             raise VsbenchError(

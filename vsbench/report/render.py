@@ -6,7 +6,7 @@ from typing import Any
 
 from vsbench.api.errors import unknown
 from vsbench.report import formats
-from vsbench.report.blocks import Block, gains, per_video_block, result_blocks, video_title
+from vsbench.report.blocks import Block, gains, per_video_blocks, result_blocks, video_title
 from vsbench.results.result import Result
 from vsbench.results.runs import groups
 
@@ -40,7 +40,7 @@ def render(
     blocks: list[Block] = []
     for group in grouped:
         blocks += result_blocks(group, METRICS_IN_100_COLUMNS)
-        blocks += [per_video_block(r, group) for r in group if per_video and r.estimates]
+        blocks += per_video_blocks(group) if per_video else []
     return "\n\n".join(map(BLOCK_FORMATS[format], blocks))
 
 

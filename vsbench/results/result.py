@@ -10,6 +10,7 @@ import numpy as np
 
 from vsbench.api.arrays import Array
 from vsbench.api.dataset import Dataset
+from vsbench.api.errors import VsbenchError, some
 from vsbench.api.metric import Metric
 from vsbench.api.protocol import Protocol
 from vsbench.data import collections
@@ -118,7 +119,15 @@ class Result:
         return row
 
     def __getitem__(self, key: str) -> Any:
-        return self.to_dict(per_video=key == "per_video")[key]
+        row = self.to_dict(per_video=key == "per_video")
+        if key not in row:
+            measured = some(metric.name for metric in self.metrics)
+            raise VsbenchError(
+                f"a result has no key {key!r}. Its metrics={measured}; see to_dict()"
+            )
+        return row[key]
+
+    __iter__ = None  # or Python would iterate by indexing with 0, 1, ...
 
 
 def summarise(

@@ -107,11 +107,12 @@ def _best_epoch_gain(scorer: Scorer, run: Run) -> dict[str, float]:
 
 
 def groups(results: Sequence[Result], by: str | None = None) -> list[list[Result]]:
-    """Results that may be ranked together, best first, and then those that are not ranked."""
+    """Results that may be ranked together, best first, and then the unranked by name."""
 
     def place(result: Result) -> tuple[bool, float, str]:
         estimate = result.estimates.get(by or result.metrics[0].name)
-        return not result.ranked, -round(estimate.value, 9) if estimate else np.inf, result.label
+        value = round(estimate.value, 9) if estimate and result.ranked else -np.inf
+        return not result.ranked, -value, result.label
 
     grouped: dict[str, list[Result]] = {}
     for result in results:

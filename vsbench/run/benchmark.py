@@ -31,7 +31,7 @@ def benchmark(
     *,
     options: Mapping[str, Any] | None = None,
     splits: PathLike = "cv5",
-    folds: Iterable[int] = (),
+    folds: int | Iterable[int] = (),
     seeds: int = 1,
     runs: PathLike = "runs",
     protocol: Protocol | None = None,
@@ -47,7 +47,10 @@ def benchmark(
     if not 1 <= seeds <= MOST_SEEDS:
         raise VsbenchError(f"--seeds is a count from 1 to {MOST_SEEDS}, not {seeds}")
     registry, store, where = Registry(plugins), Store(runs), Execution(**execution)
-    measures, numbers = registry.metrics(metrics), sorted(set(folds))
+    measures, numbers = (
+        registry.metrics(metrics),
+        sorted({folds} if isinstance(folds, int) else set(folds)),
+    )
     configured = configure(registry, listed(methods), options or {})
     benches = [Benchmark(registry, store, spec, splits) for spec in dict.fromkeys(listed(datasets))]
     plan = {bench: [bench.experiment(method, seeds) for method in configured] for bench in benches}

@@ -79,10 +79,15 @@ def execute(
             missing.append(job)
     if reused := len(jobs) - len(missing):
         log.info("Reusing %d finished job(s) of %d.", reused, len(jobs))
-    if redone := sum(JobFolder(job.folder).record_file.exists() for job in missing):
+    stored = [(job, record) for job in missing if (record := JobFolder(job.folder).record())]
+    if edited := sum(record.source != job.info.source for job, record in stored):
+        log.warning("Redoing %d job(s), since their method's code has changed.", edited)
+    if len(stored) > edited:
         log.warning(
-            "Redoing %d job(s) that are damaged, or of other source code or settings.", redone
+            "Redoing %d job(s) that are damaged or of other settings.", len(stored) - edited
         )
+    if started := sum(JobFolder(job.folder).progress_file.exists() for job in missing):
+        log.info("Resuming %d interrupted job(s).", started)
     if not missing:
         return None
 

@@ -1,5 +1,6 @@
 """Filling leaderboards: by running their missing jobs, or by taking in finished results."""
 
+import logging
 import shutil
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -16,6 +17,8 @@ from vsbench.results.suites import Suite, read_suite
 from vsbench.run.execute import Execution, execute
 from vsbench.run.job import Job
 from vsbench.run.plan import Benchmark, configure
+
+log = logging.getLogger("vsbench")
 
 
 class _Board:
@@ -43,6 +46,12 @@ class _Board:
                 self.store.experiment_file(rival).unlink()
         location = self.bench.path and self.store.relative(self.bench.path)
         self.store.declare(experiment.but(source=None, location=location, splits=self.bench.splits))
+
+    def records(self, experiment: Experiment) -> dict[tuple[int, int], Record]:
+        found = {
+            cell: self.store.job(experiment.job_id(*cell)).record() for cell in experiment.grid()
+        }
+        return {cell: record for cell, record in found.items() if record}
 
     def take(self, folder: JobFolder) -> None:
         """Only the record and the predictions."""
@@ -84,11 +93,15 @@ def run_leaderboard(
             for e in board.store.experiments()
         )
         board.enter(experiment, replace=not submitted)
-        grid = [
-            cell
-            for cell in experiment.grid()
-            if not board.store.job(experiment.job_id(*cell)).record()
-        ]
+        held = board.records(experiment)
+        if any(record.source != experiment.source for record in held.values()):
+            log.info(
+                "%s stands in %s, though its code has changed. Raise its version if its "
+                "predictions would.",
+                experiment.label,
+                board.suite.name,
+            )
+        grid = [cell for cell in experiment.grid() if cell not in held]
         if grid:
             store.declare(experiment)
         for job in board.bench.jobs(experiment, grid, where.settings()):
@@ -141,9 +154,14 @@ def add_run(
         raise VsbenchError(
             f"the run of {method} is partial: {len(run.jobs)} of {len(run.experiment.grid())} jobs"
         )
+    ours = {job.record.job: job.record.predictions for job in run.jobs}
+    held = board.records(run.experiment).values()
+    if not replace and any(ours[record.job] != record.predictions for record in held):
+        raise VsbenchError(f"{suite} already has {method}, with other predictions: add --replace")
     board.enter(run.experiment, replace)
     for job in run.jobs:
         board.take(job.folder)
+    log.info("Entered %s in %s.", method, suite)
 
 
 def add_predictions(
@@ -160,7 +178,10 @@ def add_predictions(
 ) -> None:
     """Enter another program's scores: one file with every test video, or one per fold."""
     definition = read_suite(folder, suite)
-    board = _Board(definition, Registry(plugins), definition.store)
+    registry = Registry(plugins)
+    if name in registry.entries["method"]:
+        raise VsbenchError(f"{name} is an installed method: submit under another name")
+    board = _Board(definition, registry, definition.store)
     declared = {"method": name, "supervised": supervised, "checkpoint": checkpoint}
     info = dict(
         validated(MethodInfo, declared | {"version": "1", "options": {}, "origin": "submitted"})
@@ -177,6 +198,7 @@ def add_predictions(
             **info, job=id, dataset=data, fold=fold, seed=0, predictions=content, device=device
         )
         board.store.job(id).complete(record, predictions)
+    log.info("Entered %s in %s.", name, suite)
 
 
 def _by_fold(files: list[dict[str, Array]], tests: list[list[str]]) -> list[Mapping[str, Array]]:

@@ -9,6 +9,7 @@ import sys
 import time
 from functools import partial
 from importlib import metadata
+from pathlib import Path
 
 from filelock import FileLock
 
@@ -158,8 +159,8 @@ class _Attempt:
         }
 
 
-def _peak_memory_mb() -> int:
-    import resource
-
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak // (2**20 if sys.platform == "darwin" else 2**10)
+def _peak_memory_mb() -> int | None:
+    """Linux only. getrusage would count the memory of the command that started the worker."""
+    if sys.platform != "linux":
+        return None
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1024

@@ -47,6 +47,7 @@ def summarize(
     ranges: PathLike | None = None,
     storyboard: PathLike | None = None,
     plot: PathLike | None = None,
+    replace: bool = False,
     extractor: str | None = None,
     stride: int | None = None,
     weights: PathLike | None = None,
@@ -59,7 +60,7 @@ def summarize(
     """
     require("av", "video")
     from vsbench.video import containers, pictures
-    from vsbench.video.export import export
+    from vsbench.video.export import export, is_another_video
     from vsbench.video.features import extract_video, parse_space
     from vsbench.video.ranges import choose_ranges, parse_budget
 
@@ -67,6 +68,10 @@ def summarize(
     with about(source, OSError), containers.open_media(source) as container:
         containers.video_stream(container)
     _check_outputs(source, target, ranges, [path for path in (storyboard, plot) if path])
+    if not replace and is_another_video(target):
+        raise VsbenchError(
+            f"{target} is a video that vsbench did not make: add --replace to overwrite it"
+        )
     registry, device = Registry(plugins), resolve_device(device)
     cls, chosen_options, stored = _choose_method(registry, method, options or {}, run)
 

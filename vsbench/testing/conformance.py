@@ -102,8 +102,10 @@ def _weights(trial: Trial, expected: Scores) -> None:
 
 
 def _gpu(trial: Trial, expected: Scores) -> None:
-    if not uses_torch(trial.cls) or (device := resolve_device()) == "cpu":
-        raise _Skipped("there is no GPU, or the method does not use torch")
+    if not uses_torch(trial.cls):
+        raise _Skipped("it does not use torch")
+    if (device := resolve_device()) == "cpu":
+        raise _Skipped("there is no GPU")
     replace(trial, device=device).run()
 
 
@@ -157,8 +159,12 @@ def check(
     try:
         expected = trial.run()
     except Exception as error:
-        advice = "score() must return one finite number, from 0 up, per step, at any feature width"
-        return [Outcome("scores", "failed", f"{explain(error)}. {advice}.")]
+        advice = ""
+        if "read-only" in str(error):
+            advice = " A video cannot be changed: work on video.features.copy()."
+        elif "shape" in str(error) or "size" in str(error):
+            advice = f" The features here are {trial.width} wide: take the width from the data."
+        return [Outcome("scores", "failed", f"{explain(error)}.{advice}")]
 
     outcomes = [Outcome("scores", "passed")]
     for name, (function, needs_repeats, advice) in _CHECKS.items():

@@ -23,7 +23,7 @@ FORMATS = (
 @contextmanager
 def open_media(path: Path) -> Iterator[InputContainer]:
     if not path.is_file():
-        raise VsbenchError("no such file")
+        raise VsbenchError("it is a folder, not a file" if path.is_dir() else "no such file")
     size = path.stat().st_size
     if not size:
         raise VsbenchError("the file is empty")

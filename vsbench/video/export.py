@@ -1,7 +1,7 @@
 """Writing stretches of a video as one mp4 that browsers play."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -22,6 +22,7 @@ from vsbench.video.sound import RATE, Sound
 TICK = Fraction(1, RATE)  # pictures and sound share one clock, so that no cut rounds them apart
 FADE = RATE // 200  # against clicks at cuts
 THUMBNAIL = 240
+MARK = "A summary made by vsbench"
 _TURNS = {
     1: [("transpose", "cclock")],
     2: [("hflip", ""), ("vflip", "")],
@@ -56,33 +57,25 @@ def _showings(frames: Frames, ticks: Array, ranges: Array) -> Iterator[_Showing]
     raise VsbenchError("it ended sooner than when it was first read")
 
 
+def _even(size: tuple[int, int]) -> tuple[int, int]:
+    """Browsers play 4:2:0, whose sides are even."""
+    return max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
+
+
 class _Pictures:
     def __init__(self, output: OutputContainer, frames: Frames, first: av.VideoFrame) -> None:
-        height, width = (
-            max(2, side // 2 * 2) for side in frames.display_size(first)
-        )  # 4:2:0 is even
-        turns = quarter_turns(first)
-        filters = [
-            ("scale", f"{width}:{height}:out_range=tv"),
-            ("format", "yuv420p"),
-            *_TURNS.get(turns, []),
-        ]
-        self._graph = av.filter.Graph()
-        source = self._graph.add_buffer(
-            width=first.width, height=first.height, format=first.format, time_base=TICK
-        )
-        nodes = [
-            self._graph.add(name, arguments or None)
-            for name, arguments in [*filters, ("setsar", "1")]
-        ]
-        self._graph.link_nodes(source, *nodes, self._graph.add("buffersink")).configure()
+        self._frames, self._turns = frames, quarter_turns(first)
+        self._size = height, width = _even(frames.display_size(first))
+        self._graphs: dict[tuple[int, int, str], av.filter.Graph] = {}
 
         # Without B-frames packets leave in order, so each can be given its frame's duration.
         options = {"preset": "veryfast", "crf": "21", "bf": "0"}
         self._stream: Any = output.add_stream(
             "libx264", frames.stream.guessed_rate or 25, options, time_base=TICK
         )
-        self._stream.height, self._stream.width = (width, height) if turns % 2 else (height, width)
+        self._stream.height, self._stream.width = (
+            (width, height) if self._turns % 2 else (height, width)
+        )
         codec = self._stream.codec_context
         codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", TICK, "AUTO"
         if not first.format.is_rgb and not first.format.has_palette:
@@ -90,10 +83,32 @@ class _Pictures:
                 setattr(codec, tag, getattr(first, tag))
         self._output, self._durations = output, dict[int, int]()
 
+    def _graph_for(self, frame: av.VideoFrame) -> av.filter.Graph:
+        """Frames of another shape than the first are fitted inside it, between bars."""
+        size, (height, width) = _even(self._frames.display_size(frame)), self._size
+        zoom = min(height / size[0], width / size[1])
+        fitted = _even((round(size[0] * zoom), round(size[1] * zoom)))
+        filters = [
+            ("scale", f"{fitted[1]}:{fitted[0]}:out_range=tv"),
+            ("format", "yuv420p"),
+            ("pad", f"{width}:{height}:-1:-1"),
+            *_TURNS.get(self._turns, []),
+            ("setsar", "1"),
+        ]
+        graph = av.filter.Graph()
+        source = graph.add_buffer(
+            width=frame.width, height=frame.height, format=frame.format, time_base=TICK
+        )
+        nodes = [graph.add(name, arguments or None) for name, arguments in filters]
+        graph.link_nodes(source, *nodes, graph.add("buffersink")).configure()
+        return graph
+
     def write(self, frame: av.VideoFrame, start: int, duration: int) -> None:
         frame.pts, frame.time_base = start, TICK
-        self._graph.vpush(frame)
-        upright = self._graph.vpull()
+        form = frame.height, frame.width, frame.format.name
+        graph = self._graphs[form] = self._graphs.get(form) or self._graph_for(frame)
+        graph.vpush(frame)
+        upright = graph.vpull()
         upright.pict_type = av.video.frame.PictureType.NONE
         self._durations[start] = duration
         self.encode(upright)
@@ -141,6 +156,7 @@ def export(source: Path, target: Path, times: Array, ranges: Array, stills: Arra
         file = stack.enter_context(
             av.open(f"file:{partial.resolve()}", "w", "mp4", {"movflags": "+faststart"})
         )
+        file.metadata["comment"] = MARK
         picture, sound = _Pictures(file, frames, first.frame), None
         if any(stream.codec_context for stream in container.streams.audio):
             sound = _Soundtrack(file, stack.enter_context(open_media(source)), frames.origin)
@@ -162,6 +178,13 @@ def export(source: Path, target: Path, times: Array, ranges: Array, stills: Arra
         if sound:
             sound.encode(None)
     return pictures
+
+
+def is_another_video(path: Path) -> bool:
+    """Whether the file is a video, and not an earlier summary."""
+    with suppress(VsbenchError), open_media(path) as container:
+        return container.metadata.get("comment") != MARK
+    return False
 
 
 def _thumbnail(frames: Frames, frame: av.VideoFrame) -> Array:

@@ -23,7 +23,9 @@ def parse_budget(budget: float | str) -> tuple[float, bool]:
         in_seconds = found[2] not in (None, "%")
         if in_seconds or amount <= 1:
             return amount, in_seconds
-    raise VsbenchError(f"the budget {budget} is neither a share (0.15 or 15%) nor seconds (30s)")
+    raise VsbenchError(
+        f"the budget {budget} is neither a share (0.15 or 15%) nor a time (30s or 2min)"
+    )
 
 
 def choose_ranges(video: Video, times: Array, scores: Array, seconds: float) -> Array:
