@@ -13,6 +13,9 @@ from vsbench.api.context import Context
 from vsbench.api.errors import VsbenchError
 from vsbench.training.randomness import random_state, seed_globals, set_random_state
 
+# Hundreds of epochs of under a second would otherwise write gigabytes.
+LARGE_CHECKPOINT, SECONDS_BETWEEN_LARGE_CHECKPOINTS = 8 * 2**20, 2
+
 
 class TrainingContext(Context):
     """`after_epoch(loop, epoch, n)` runs before each checkpoint, and leaves no trace in it."""
@@ -65,7 +68,7 @@ class TrainingContext(Context):
             done, self.history = saved["done"], saved["history"]
             self.resumed_seconds = sum(row.get("seconds", 0) for row in self.history)
             del saved
-        started = time.perf_counter()
+        started, next_save = time.perf_counter(), 0.0
         for epoch in range(done, n):
             yield epoch
             self.close_row(loop=loop, epoch=epoch, seconds=time.perf_counter() - started)
@@ -74,6 +77,8 @@ class TrainingContext(Context):
             if self._after_epoch:
                 self._after_epoch(loop, epoch, n)
                 set_random_state(random, self.rng, self.device)
-            if path:
+            if path and (epoch + 1 == n or time.monotonic() >= next_save):
                 progress = {"done": epoch + 1, "history": self.history, "random": random}
                 checkpoints.save(path, progress | {"state": checkpoints.capture(state)})
+                if path.stat().st_size > LARGE_CHECKPOINT:
+                    next_save = time.monotonic() + SECONDS_BETWEEN_LARGE_CHECKPOINTS
