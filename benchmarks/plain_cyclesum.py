@@ -1,10 +1,14 @@
 """The baseline: Cycle-SUM's model and updates, written plainly on float32 nn.LSTM."""
 
+import json
+import sys
+
 import torch
 from torch import nn
 
 import vsbench
 from vsbench.training import UnitFeatures, unit_features
+from vsbench.training.loop import TrainingContext
 from vsbench_cyclesum.cyclesum import CycleSum
 from vsbench_cyclesum.networks import distance, xavier
 
@@ -101,3 +105,11 @@ class Plain(vsbench.Method):
 @vsbench.hookimpl
 def vsbench_methods():
     return [Plain]
+
+
+if (
+    __name__ == "__main__"
+):  # as an ordinary script, without a worker's allocator and denormal settings
+    dataset, context = vsbench.open_dataset(sys.argv[1]), TrainingContext(0, "cpu")
+    Plain(epochs=2, pretrain_epochs=0).fit([dataset.video(id) for id in dataset.ids[1:]], context)
+    print(json.dumps(context.history))

@@ -1,12 +1,16 @@
 """Cycle-SUM through `vsbench run`, against the plain baseline.
 
 epoch   one epoch on one core, for short and long videos and both feature widths
-curves  losses and epoch times on a real fold, over seeds
+curves  losses and epoch times on a real fold, with the baseline in a worker too
 folds   five folds on two cores, against one job at a time on one core
 gpu     jobs per hour on one GPU, against one plain job at a time
 """
 
 import argparse
+import json
+import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,15 +22,17 @@ from generated import histories, training_set
 PLAIN = ("--plugin", Path(__file__).with_name("plain_cyclesum.py"), "run", "-m", "plain")
 OURS = ("run", "-m", "cyclesum")
 REAL = ("-d", "summe-resnet18", "--metric", "f1")
+PRECISIONS = ("float32", "auto")
 CASES = {"60x512": 18, "60x1024": 18, "1300x512": 3, "1300x1024": 3}  # steps x width: videos
 
 
-def variants(*arguments):
+def variants(names, *arguments):
     """Each variant's histories. "auto" is the default precision."""
     found = {}
-    for name, method in (("plain", PLAIN), ("float32", OURS), ("auto", OURS)):
+    for name in names:
         with tempfile.TemporaryDirectory() as runs:
             settings = ("--precision", name.replace("plain", "float32"), "--device", "cpu", "-j", 1)
+            method = PLAIN if name == "plain" else OURS
             command(
                 *method, *arguments, "-o", "pretrain_epochs=0", *settings, "--runs", runs, cores=1
             )
@@ -40,19 +46,24 @@ def report_epochs(work, found):
         name: np.median([row["seconds"] for rows in jobs for row in rows[1:]])
         for name, jobs in found.items()
     }
-    for name in ("float32", "auto"):
+    for name in PRECISIONS:
         report(f"{work}, {name}", seconds[name], plain=seconds["plain"])
 
 
 def epoch(cases):
     for case in cases:
         with tempfile.TemporaryDirectory() as folder:
-            data = training_set(folder, CASES[case], *map(int, case.split("x")))
-            report_epochs(f"{CASES[case]} videos of {case}", variants(*data, "-o", "epochs=2"))
+            steps, width = map(int, case.split("x"))
+            found = variants(
+                PRECISIONS, *training_set(folder, CASES[case], steps, width), "-o", "epochs=2"
+            )
+            script = [sys.executable, PLAIN[1], Path(folder, "data.h5")]
+            plain = subprocess.check_output(script, env=os.environ | {"OMP_NUM_THREADS": "1"})
+            report_epochs(f"{CASES[case]} videos of {case}", found | {"plain": [json.loads(plain)]})
 
 
 def curves(cases):
-    found = variants(*REAL, "--fold", 0, "--seeds", 3, "-o", "epochs=3")
+    found = variants(["plain", *PRECISIONS], *REAL, "--fold", 0, "--seeds", 3, "-o", "epochs=3")
     report_epochs("SumMe, fold 0", found)
     for key in sorted(found["plain"][0][0].keys() - {"loop", "epoch", "seconds"}):
         for name, jobs in found.items():

@@ -9,6 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 
+from vsbench.training.recurrence import transpose_into
+
 _DTYPE = ContextVar("dtype", default=torch.float32)
 # torch's default BLAS does not use AVX-512 on AMD processors; oneDNN does.
 _ONEDNN = torch.backends.mkldnn.is_available() and (  # type: ignore[no-untyped-call]
@@ -39,9 +41,18 @@ def on_fast_path(tensor: Tensor) -> bool:
     )
 
 
+def _transposed(matrix: Tensor) -> Tensor:
+    """Several times faster than `matrix.T.contiguous()`."""
+    result = matrix.new_empty(matrix.shape[::-1])
+    transpose_into(matrix.detach().numpy(), result.numpy())
+    return result
+
+
 def product(left: Tensor, right: Tensor) -> Tensor:
     """left @ right in float32, for matrices or stacks of one dtype. Outside autograd."""
     if left.dtype == torch.float32 and left.dim() == 2 and _ONEDNN:
+        if not left.is_contiguous() and left.T.is_contiguous():
+            left = _transposed(left.T)
         # oneDNN takes a plain loop, a thousand times slower, for weights with gaps between rows.
         weights = right.T if right.is_contiguous() else right.T.contiguous()
         result: Tensor = torch.ops.mkldnn._linear_pointwise(left, weights, None, "none", [], "")
