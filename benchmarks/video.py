@@ -6,6 +6,7 @@ summarize  the whole command, on the same
 """
 
 import argparse
+import multiprocessing
 import tempfile
 from fractions import Fraction
 from pathlib import Path
@@ -67,7 +68,7 @@ def make_video(given, folder):
     return path
 
 
-def extract(given):
+def plain_seconds(path):
     import timm
     import torch
     from torchvision import transforms
@@ -91,15 +92,21 @@ def extract(given):
                 network(prepare(rgb)[None]) for index, rgb in enumerate(frames) if index % 15 == 0
             ]
 
+    return best_time(plain, 1)
+
+
+def extract(given):
     def ours():
         Path(folder, "data.h5").unlink(missing_ok=True)
         vsbench.extract(path, Path(folder, "data.h5"), device="cpu")
 
     with tempfile.TemporaryDirectory() as folder:
         path = make_video(given, folder)
-        report(
-            f"{given.minutes} min at {given.height}p", best_time(ours, 1), plain=best_time(plain, 1)
-        )
+        with multiprocessing.get_context("spawn").Pool(
+            1
+        ) as pool:  # free of vsbench's thread settings
+            plain = pool.apply(plain_seconds, [path])
+        report(f"{given.minutes} min at {given.height}p", best_time(ours, 1), plain=plain)
 
 
 def summarize(given):

@@ -91,6 +91,19 @@ def test_resnet18_reproduces_the_published_features(real):
     assert (first.n_frames, ours.feature_space) == (second.n_frames, published.feature_space)
     cosines = (vsbench.unit_rows(first.features) * vsbench.unit_rows(second.features)).sum(axis=1)
     assert np.median(cosines) >= 0.99
+    ok(
+        "data",
+        "extract",
+        real / "videos/Jumps.webm",
+        "--stride",
+        30,
+        "--extractor",
+        "timm:resnet18.tv_in1k",
+        "--output",
+        "float32.h5",
+    )
+    exact = vsbench.open_dataset("float32.h5").video("video_1").features
+    assert (vsbench.unit_rows(first.features) * vsbench.unit_rows(exact)).sum(axis=1).min() > 0.999
 
 
 def test_googlenet_from_a_local_file_equals_torchvisions_pool5():

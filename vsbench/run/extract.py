@@ -1,6 +1,7 @@
 """Making a dataset of video files: what `vsbench data extract` does."""
 
 import logging
+import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from vsbench.video.features import Recipe
 
 log = logging.getLogger("vsbench")
+# Read when torch loads: its idle threads would otherwise spin on the cores that decode.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 DEFAULT_EXTRACTOR = "resnet18"
 VIDEO_SUFFIXES = (
     ".3gp .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv"

@@ -10,6 +10,7 @@ from vsbench.api.errors import VsbenchError, about, require, unknown
 from vsbench.api.extractor import Encoder, Extractor
 from vsbench.api.hooks import hookimpl
 from vsbench.data.downloads import offline
+from vsbench.training.device import resolve_precision
 
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
@@ -43,14 +44,17 @@ def _load_into(network: Any, state: dict[str, Any], name: str) -> None:
         raise VsbenchError(f"the weights are not those of {name}: they lack {absent[0]}")
 
 
-def _encoder(network: Any, size: tuple[int, int], normalisation: Any, device: str) -> Encoder:
+def _encoder(
+    network: Any, size: tuple[int, int], normalisation: Any, device: str, precision: str = "float32"
+) -> Encoder:
     import torch
 
     state = sorted(network.state_dict().items())
     weights = digest(
         normalisation, *(value.numpy() for _, value in state if value.is_floating_point())
     )
-    network = network.eval().to(device, memory_format=torch.channels_last)
+    dtype = getattr(torch, resolve_precision(precision, device))
+    network = network.eval().to(device, dtype, memory_format=torch.channels_last)
     mean, deviation = (
         255 * torch.tensor(values, device=device)[:, None, None] for values in normalisation
     )
@@ -58,7 +62,7 @@ def _encoder(network: Any, size: tuple[int, int], normalisation: Any, device: st
     @torch.inference_mode()
     def encode(frames: Array) -> Array:
         images = torch.from_numpy(frames).to(device).permute(0, 3, 1, 2)
-        features: Array = network((images - mean).div_(deviation)).cpu().numpy()
+        features: Array = network((images - mean).div_(deviation).to(dtype)).float().cpu().numpy()
         return features
 
     return Encoder(f"weights {weights}", size, encode)
@@ -67,6 +71,7 @@ def _encoder(network: Any, size: tuple[int, int], normalisation: Any, device: st
 class Timm(Extractor):
     name = "timm:"
     description = "Any timm model, such as timm:resnet50.a1_in1k"
+    precision = "float32"
 
     def load(self, model: str, weights: Path | None, device: str) -> Encoder:
         timm = require("timm", "video")
@@ -83,12 +88,17 @@ class Timm(Extractor):
             _load_into(network, _read_weights(weights), model)
         config = network.pretrained_cfg
         return _encoder(
-            network, tuple(config["input_size"][1:]), (config["mean"], config["std"]), device
+            network,
+            tuple(config["input_size"][1:]),
+            (config["mean"], config["std"]),
+            device,
+            self.precision,
         )
 
 
 class ResNet18(Timm):
     name = "resnet18"
+    precision = "auto"  # known to be harmless for this network
     description = (
         "ResNet-18's 512 pooled features; with --stride 30, those of the -resnet18 datasets"
     )

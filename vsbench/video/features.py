@@ -3,7 +3,10 @@
 import logging
 import math
 import re
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -61,41 +64,40 @@ class Extracted:
     """The start of each frame and the end of the last, in seconds."""
 
 
-def extract_video(path: Path, id: str, recipe: Recipe) -> Extracted:
-    picks: list[int] = []
-    batch, features, next_step = [], [], 0
-    with about(path, av.FFmpegError, OSError), open_media(path) as container:
-        frames = Frames(container)
-        layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
-        with tqdm(
-            desc=path.name,
-            total=frames.expected_seconds,
-            bar_format=layout,
-            leave=False,
-            disable=None,
-        ) as bar:
-            for index, (time, frame) in enumerate(frames):
-                step = (
-                    index // recipe.stride
-                    if recipe.stride
-                    else math.floor((time + TIME_TOLERANCE) * STEPS_PER_SECOND)
-                )
-                if step < next_step:
-                    continue
+def _sampled(frames: Frames, recipe: Recipe, picks: list[int], name: str) -> Iterator[Array]:
+    """The sampled frames at the network's size. Their numbers are added to `picks`."""
+    next_step, layout = 0, "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
+    with tqdm(
+        desc=name, total=frames.expected_seconds, bar_format=layout, leave=False, disable=None
+    ) as bar:
+        for index, (time, frame) in enumerate(frames):
+            by_time = math.floor((time + TIME_TOLERANCE) * STEPS_PER_SECOND)
+            step = index // recipe.stride if recipe.stride else by_time
+            if step >= next_step:
                 next_step = step + 1
                 picks.append(index)
                 check_limit("steps", len(picks))
-                batch.append(frames.upright_rgb(frame, *recipe.encoder.size))
-                if len(batch) == BATCH:
-                    features.append(recipe.encoder.encode(np.stack(batch)))
-                    batch.clear()
-                    bar.update(min(time, bar.total or time) - bar.n)
-        if batch:
-            features.append(recipe.encoder.encode(np.stack(batch)))
+                bar.update(min(time, bar.total or time) - bar.n)
+                yield frames.upright_rgb(frame, *recipe.encoder.size)
+
+
+def _encoded(pictures: Iterator[Array], encoder: Encoder) -> Array:
+    """The network works on one batch while the next is decoded."""
+    batches: list[Future[Array]] = []
+    with ThreadPoolExecutor(1) as network:
+        while batch := list(islice(pictures, BATCH)):
+            if batches:
+                batches[-1].result()
+            batches.append(network.submit(encoder.encode, np.stack(batch)))
+    return np.concatenate([done.result() for done in batches])
+
+
+def extract_video(path: Path, id: str, recipe: Recipe) -> Extracted:
+    with about(path, av.FFmpegError, OSError), open_media(path) as container:
+        frames, picks = Frames(container), list[int]()
+        features = _encoded(_sampled(frames, recipe, picks, path.name), recipe.encoder)
         if frames.skipped:
             log.warning("%s: %d damaged packet(s) were passed over.", path, len(frames.skipped))
         times = frames.bounds()
-        video = Video(
-            id=id, n_frames=len(times) - 1, picks=np.array(picks), features=np.concatenate(features)
-        )
+        video = Video(id=id, n_frames=len(times) - 1, picks=np.array(picks), features=features)
         return Extracted(find_shots(video, times[-1]), times)
