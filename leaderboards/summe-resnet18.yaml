@@ -10,7 +10,6 @@ methods:
   - {name: constant, seeds: 3}
   - {name: salience, seeds: 3}
   - {name: linear, seeds: 3}
-  - {name: blend, seeds: 3}
   - {name: drdsn, seeds: 3}
   - {name: cyclesum-c, seeds: 1}
   - {name: cyclesum-1g, seeds: 1}

@@ -11,7 +11,6 @@ methods:
   - {name: constant, seeds: 1}
   - {name: salience, seeds: 1}
   - {name: linear, seeds: 1}
-  - {name: blend, seeds: 1}
   - {name: drdsn, seeds: 1}
   - {name: cyclesum-c, seeds: 1}
   - {name: cyclesum-1g, seeds: 1}

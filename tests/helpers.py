@@ -21,7 +21,6 @@ BUILT_IN = [
     "constant",
     "salience",
     "linear",
-    "blend",
     "drdsn",
     "vasnet",
     "pglsum",

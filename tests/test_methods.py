@@ -79,7 +79,6 @@ def test_scores_depend_on_neither_the_features_scale_nor_the_videos_id(method):
     ("method", "options"),
     [
         ("linear", {}),
-        ("blend", {}),
         ("vasnet", {"epochs": 40, "lr": 0.003}),
         ("pglsum", {"epochs": 60, "lr": 0.01}),
     ],

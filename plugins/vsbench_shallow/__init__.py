@@ -5,7 +5,6 @@ import vsbench
 
 @vsbench.hookimpl
 def vsbench_methods() -> list[vsbench.LazyMethod]:
-    ridge, about = f"{__name__}.ridge", "Ridge regression on the features"
     return [
         vsbench.LazyMethod(
             "salience",
@@ -13,8 +12,10 @@ def vsbench_methods() -> list[vsbench.LazyMethod]:
             "Feature statistics; no labels, no training",
             summarizes_by_default=True,
         ),
-        vsbench.LazyMethod("linear", f"{ridge}:Linear", about, supervised=True),
         vsbench.LazyMethod(
-            "blend", f"{ridge}:Blend", f"{about} and their statistics", supervised=True
+            "linear",
+            f"{__name__}.ridge:Linear",
+            "Ridge regression on the features",
+            supervised=True,
         ),
     ]

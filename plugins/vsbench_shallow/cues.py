@@ -29,10 +29,10 @@ class Cues:
         self._features, self._unit = video.features, vsbench.unit_rows(video.features)
         self._steps = np.arange(len(video.features))
 
-    def change(self, lag: int = 1) -> Array:
+    def change(self) -> Array:
         """The log of the cosine distance to the steps before and after."""
         last, unit = len(self._steps) - 1, self._unit
-        neighbours = (np.clip(self._steps + shift, 0, last) for shift in (-lag, lag))
+        neighbours = (np.clip(self._steps + shift, 0, last) for shift in (-1, 1))
         cosine = np.mean(
             [np.einsum("ij,ij->i", unit, unit[i], dtype=float) for i in neighbours], axis=0
         )
@@ -50,22 +50,7 @@ class Cues:
         nearest = np.sort(self._unit @ landmarks.T, axis=1)[:, -max(2, count // 10) :]
         return standardised(-nearest.mean(axis=1, dtype=float))
 
-    def interior(self, share: float = 0.15) -> Array:
-        """Rises over the first `share` of the video and falls over the last: titles and credits."""
+    def interior(self) -> Array:
+        """Rises over the first 15% of the video and falls over the last: titles and credits."""
         position = (self._steps + 0.5) / len(self._steps)
-        return standardised(np.minimum(np.minimum(position, 1 - position), share))
-
-    def density(self) -> Array:
-        """How evenly a step's activation is spread over the dimensions."""
-        return standardised(
-            np.abs(self._unit).mean(axis=1, dtype=float) * self._unit.shape[1] ** 0.5
-        )
-
-    def remoteness(self) -> Array:
-        """The distance from the video's mean."""
-        return standardised(
-            np.linalg.norm(self._unit - self._unit.mean(axis=0, dtype=float), axis=1)
-        )
-
-    def time(self) -> Array:
-        return standardised(self._steps.astype(float))
+        return standardised(np.minimum(np.minimum(position, 1 - position), 0.15))

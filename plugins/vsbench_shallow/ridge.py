@@ -6,7 +6,7 @@ import numpy as np
 
 import vsbench
 from vsbench import Array
-from vsbench_shallow.cues import Cues, smoothed, steps_per_second
+from vsbench_shallow.cues import smoothed
 
 INNER_FOLDS = 5
 PENALTIES = np.logspace(-1, 3, 9)  # in units of the inputs' mean variance
@@ -43,9 +43,6 @@ class Linear(vsbench.SupervisedMethod):
     checkpoint = "training"
     validation_share = 0
 
-    def inputs(self, video: vsbench.Video) -> Array:
-        return video.features
-
     def fit(
         self,
         train: Sequence[vsbench.Example],
@@ -61,7 +58,7 @@ class Linear(vsbench.SupervisedMethod):
         for fold, held_out in zip(folds, moments, strict=True):
             weights = _solve(everything - held_out if len(folds) > 1 else everything)
             for video, labels in (train[index] for index in fold):
-                predicted = _with_ones(self.inputs(video)) @ weights
+                predicted = _with_ones(video.features) @ weights
                 for row, steps in enumerate(SMOOTHINGS):
                     fits[row] += _correlations(smoothed(predicted, steps), labels.importance)
 
@@ -73,35 +70,9 @@ class Linear(vsbench.SupervisedMethod):
 
     def _moments(self, example: vsbench.Example) -> Array:
         """Every video counts alike, whatever its length."""
-        rows = np.column_stack([_with_ones(self.inputs(example.video)), example.labels.importance])
+        rows = np.column_stack([_with_ones(example.video.features), example.labels.importance])
         return np.asarray(rows.T @ rows / len(rows))
 
     def score(self, video: vsbench.Video, ctx: vsbench.Context) -> Array:
-        predicted = _with_ones(self.inputs(video)) @ self.weights
+        predicted = _with_ones(video.features) @ self.weights
         return smoothed(predicted, self.smoothing).clip(min=0).astype(np.float32)
-
-
-class Blend(Linear):
-    """Ridge regression on the features and their statistics."""
-
-    name = "blend"
-
-    def inputs(self, video: vsbench.Video) -> Array:
-        features, cues = video.features.astype(float), Cues(video)
-        features /= np.sqrt((features**2).mean()) or 1
-        roots = np.sign(features) * np.sqrt(np.abs(features))
-        content = np.column_stack(
-            [
-                cues.change(),
-                cues.change(3),
-                cues.magnitude(),
-                cues.rarity(),
-                cues.density(),
-                cues.remoteness(),
-            ]
-        )
-        scales = [smoothed(content, seconds * steps_per_second(video)) for seconds in (0, 3, 10)]
-        place = [cues.time(), *map(cues.interior, (0.05, 0.15, 0.3))]
-        return np.column_stack(
-            [2 * (roots - roots.mean(axis=0)), 1.5 * np.column_stack(scales + place)]
-        )
