@@ -42,7 +42,11 @@ def command(*arguments, cores=None):
     )
     while True:
         try:
-            family = [process, *process.children()]
+            # Any other child is a passing fork, which shares its parent's memory.
+            workers = [
+                child for child in process.children() if "vsbench.run.worker" in child.cmdline()
+            ]
+            family = [process, *workers]
             peak = max(peak, sum(member.memory_info().rss for member in family))
             messages = process.communicate(timeout=0.25)[1]
             break

@@ -4,7 +4,7 @@ import logging
 import math
 import re
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -83,13 +83,19 @@ def _sampled(frames: Frames, recipe: Recipe, picks: list[int], name: str) -> Ite
 
 def _encoded(pictures: Iterator[Array], encoder: Encoder) -> Array:
     """The network works on one batch while the next is decoded."""
-    batches: list[Future[Array]] = []
+    # One growing buffer: thousands of small results would pin the freed memory between them.
+    rows, count = bytearray(), 0
+
+    def encode(batch: Array) -> None:
+        rows.extend(np.asarray(encoder.encode(batch), np.float32).tobytes())
+
     with ThreadPoolExecutor(1) as network:
+        pending = network.submit(lambda: None)
         while batch := list(islice(pictures, BATCH)):
-            if batches:
-                batches[-1].result()
-            batches.append(network.submit(encoder.encode, np.stack(batch)))
-    return np.concatenate([done.result() for done in batches])
+            pending.result()
+            pending, count = network.submit(encode, np.stack(batch)), count + len(batch)
+        pending.result()
+    return np.frombuffer(rows, np.float32).reshape(count, -1)
 
 
 def extract_video(path: Path, id: str, recipe: Recipe) -> Extracted:
