@@ -13,6 +13,10 @@ from scipy import stats
 
 import vsbench
 from common import best_time, command, load_peer, report
+from vsbench.registry import Registry
+from vsbench.results.records import Record
+from vsbench.results.store import Store, predictions_digest
+from vsbench.run.plan import Benchmark
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--peer")
@@ -71,11 +75,18 @@ with tempfile.TemporaryDirectory() as name:
         arguments = (folder / f"{scores}.npz", "-d", folder / "tvsum.h5", "--format", format)
         report(f"evaluate, per {scores[:-1]}, as {format}", command("evaluate", *arguments)[0])
 
-    leaderboards = Path(__file__).parents[1] / "leaderboards"
-    for suite in ("tvsum-resnet18", "summe-resnet18"):
-        runs = leaderboards / suite
-        command("compare", "--runs", runs)
-        report(
-            f"compare, {len(list(runs.glob('jobs/*')))} cached jobs of {suite}",
-            command("compare", "--runs", runs)[0],
-        )
+    registry, store = Registry(), Store(folder / "runs")
+    bench = Benchmark(registry, store, "tvsum-resnet18", "cv5")
+    for number in range(1, 41):  # 40 rows of five folds, stored directly with random scores
+        experiment = bench.experiment(registry.method("uniform")(share=number / 40), seeds=1)
+        store.declare(experiment)
+        for fold, split in enumerate(experiment.splits.folds):
+            scores, job = (
+                {id: rng.random(bench.inventory.steps[id]) for id in split.test},
+                experiment.job_id(fold, 0),
+            )
+            facts = {"job": job, "fold": fold, "seed": 0, "device": "cpu"}
+            record = Record(**dict(experiment), **facts, predictions=predictions_digest(scores))
+            store.job(job).complete(record, scores)
+    for state in ("uncached", "cached"):
+        report(f"compare, 200 {state} jobs", command("compare", "--runs", store.folder)[0])
