@@ -16,7 +16,7 @@ from common import best_time, command, load_peer, report
 from generated import histories, training_set
 
 STEPS, WIDTH = 300, 1024
-VIDEOS = {"sumgan": 4, "drdsn": 20, "vasnet": 20, "casum": 20, "pglsum": 20}
+VIDEOS = {"sumgan": 10, "drdsn": 20, "vasnet": 20, "casum": 20, "pglsum": 20}
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("peer")
