@@ -70,6 +70,26 @@ def test_no_job_on_dask_outlives_its_command(expected, dask):
     assert wait_for(lambda: ended(worker), 30)
 
 
+def test_dask_without_workers_says_so_and_a_lost_scheduler_gives_no_traceback():
+    distributed = module_or_skip("distributed")
+    settings = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, **settings) as cluster:
+        place = ("--executor", "dask", "--scheduler", cluster.scheduler_address)
+        command = start("run", "-m", "random", "-d", "demo", "--fold", 0, *place)
+        assert "Waiting for workers" in command.stderr.readline()
+        wait_for(lambda: cluster.scheduler.tasks)
+    messages = command.communicate(timeout=60)[1]
+    assert "1 of 1 jobs failed" in messages
+    assert "Traceback" not in messages
+
+
+@pytest.mark.parametrize("address", ["tpc://127.0.0.1:8786", "tcp://127.0.0.1:8786x", "127.0.0.1"])
+def test_a_malformed_scheduler_address_is_refused(address):
+    module_or_skip("distributed")
+    place = ("--executor", "dask", "--scheduler", address)
+    assert "tcp://HOST:PORT" in refused("run", "-m", "random", "-d", "demo", *place)
+
+
 def test_dask_starts_a_local_cluster():
     module_or_skip("distributed")
     for executor in ("dask", "local"):

@@ -364,6 +364,51 @@ def test_tracking_epochs_changes_no_prediction_and_gives_the_best_epochs_gain(in
     assert "outside the ranking" in ok("compare", "--best-epoch")
 
 
+SMALL = ("-d", "demo", "--device", "cpu", "--metric", "f1", "--fold", 0)
+
+
+def test_a_run_without_every_epoch_has_no_best_epoch_gain(in_process):
+    ok("run", "-m", "linear", *SMALL)
+    before = record_times()
+    ok("run", "-m", "linear", "-m", "vasnet", "-o", "epochs=2", *SMALL, "--track-epochs")
+    assert before.items() < record_times().items()
+    gains = {row["method"]: row["f1_best_epoch_gain"] for row in rows("compare", "--best-epoch")}
+    assert gains["linear"] is None
+    assert gains["vasnet"] >= 0
+    assert "n/a: it has no epochs" in ok("compare", "--best-epoch")
+    ok("run", "-m", "vasnet", "-o", "epochs=2", *SMALL, "--fold", 1)
+    assert "all its finished jobs" in refused("compare", "--best-epoch")
+
+
+def test_a_finished_job_keeps_its_precision(in_process):
+    command = ("run", "-m", "vasnet", "-o", "epochs=2", *SMALL)
+    ok(*command, "--precision", "float32")
+    expected = stored_predictions("runs")
+    assert "epochs were not tracked" in invoke(*command, "--track-epochs").stderr
+    assert stored_predictions("runs") == expected
+
+    [path] = record_times()
+    path.write_text(path.read_text().replace("float32", "bfloat16"))
+    before = record_times()
+    assert "stored in bfloat16" in refused(*command, "--precision", "float32")
+    assert record_times() == before
+    ok(*command, "--fold", 1, "--precision", "auto")
+    [other] = record_times().keys() - before.keys()
+    other.write_text(other.read_text().replace("bfloat16", "float32"))
+    assert "ran in different ways: cpu, bfloat16; cpu, float32" in ok("compare")
+
+
+def test_a_finished_job_stands_until_its_replacement_is_whole():
+    write_plugin(SCALED)
+    ok(*MINE)
+    before = record_times()
+    write_plugin(SCALED.replace("* 1", "/ undefined"))
+    assert "5 of 5 jobs failed" in refused(*MINE)
+    write_plugin(SCALED)
+    assert "Reusing 5" in invoke(*MINE).stderr
+    assert record_times() == before
+
+
 def test_help_list_and_compare_never_import_torch(in_process):
     ok("run", "-m", "cyclesum-untrained", "-o", "hidden_size=2", "-d", "demo", "--fold", 0)
     code = """

@@ -112,10 +112,12 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
         yield f"Version {result.version}."
     if provenance and result.supervised:
         yield "Trained with labels."
+    if provenance and len(result.devices) > 1:
+        yield f"Its jobs ran in different ways: {'; '.join(result.devices)}."
     if result.flat:
         yield (
             f"Flat scores (their sd is under {FLAT_BELOW:.0%} of their mean): "
-            "shot lengths largely decide the summary."
+            "shot lengths weigh heavily in the summary."
         )
     if result.constant_videos:
         videos = counted(result.constant_videos, "video")
@@ -198,6 +200,9 @@ def result_blocks(group: Sequence[Result], metrics_per_block: int | None = None)
                     for name, r in tracked
                 ],
                 "What reporting each job's best epoch on its test videos would add.",
+                ["n/a: it has no epochs, or not all its jobs were run with --track-epochs."]
+                if any(None in r.best_epoch_gain.values() for _, r in tracked)
+                else [],
             )
         )
     return blocks

@@ -98,8 +98,11 @@ def compare(
         raise VsbenchError(problems[0])
     for problem in problems:
         log.warning("Left out: %s.", problem)
-    if best_epoch and not any(result.best_epoch_gain for result in results):
-        raise VsbenchError("no run has each epoch's predictions: run it with --track-epochs")
+    if best_epoch and all(None in result.best_epoch_gain.values() for result in results):
+        raise VsbenchError(
+            "--best-epoch needs a method that trains in epochs, with all its finished jobs run "
+            "with --track-epochs"
+        )
     if baseline:
         compare_with(results, baseline)
     return [result for group in groups(results) for result in group]

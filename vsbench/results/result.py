@@ -72,7 +72,8 @@ class Result:
     baseline: str | None = None
     comparisons: int = 0
     differences: dict[str, Difference] = field(default_factory=dict)
-    best_epoch_gain: dict[str, float] = field(default_factory=dict)
+    best_epoch_gain: dict[str, float | None] = field(default_factory=dict)
+    """By metric, if asked for. None unless every job has tracked epochs."""
     scorer: Scorer = field(repr=False, compare=False)
     predictions: Sequence[Predictions] = field(repr=False, compare=False)
 
@@ -123,7 +124,7 @@ class Result:
         if key not in row:
             measured = some(metric.name for metric in self.metrics)
             raise VsbenchError(
-                f"a result has no key {key!r}. Its metrics={measured}; see to_dict()"
+                f"this result, made with metrics={measured}, has no key {key!r}. See to_dict()"
             )
         return row[key]
 

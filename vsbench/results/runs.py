@@ -92,17 +92,16 @@ def score_runs(scorer: Scorer, runs: Sequence[Run], best_epoch: bool = False) ->
     return results
 
 
-def _best_epoch_gain(scorer: Scorer, run: Run) -> dict[str, float]:
+def _best_epoch_gain(scorer: Scorer, run: Run) -> dict[str, float | None]:
     """How much each metric would rise if each job reported its best epoch on its test videos."""
-    gains = []
+    names, gains = [metric.name for metric in scorer.metrics], []
     for job in run.jobs:
         epochs = job.folder.epoch_predictions() if job.record.tracked_epochs else []
         if not epochs or not scorer.labelled(job.predictions):
-            return {}
+            return dict.fromkeys(names)
         measured = scorer.measure([job.predictions, *epochs], shifts=False)
         means = np.array([[table[:, 1].mean() for table in epoch.values()] for epoch in measured])
         gains.append(means.max(axis=0) - means[0])
-    names = [metric.name for metric in scorer.metrics]
     return dict(zip(names, np.mean(gains, axis=0).tolist(), strict=True)) if gains else {}
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -91,6 +92,18 @@ class JobFolder:
     def complete(self, record: Record, predictions: Mapping[str, Array]) -> None:
         write_predictions(self.predictions_file, predictions)
         write_text(self.record_file, record.model_dump_json(indent=1) + "\n")
+
+    def replace_with(
+        self, draft: "JobFolder", record: Record, predictions: Mapping[str, Array]
+    ) -> None:
+        """Complete the job with the files of `draft`, a folder inside this one."""
+        self.record_file.unlink(missing_ok=True)
+        for old in set(self.path.iterdir()) - {draft.path}:
+            shutil.rmtree(old) if old.is_dir() else old.unlink()
+        for new in list(draft.path.glob("[!.]*")):
+            new.rename(self.path / new.name)
+        shutil.rmtree(draft.path)
+        self.complete(record, predictions)
 
 
 class Store:

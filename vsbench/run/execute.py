@@ -1,6 +1,7 @@
 """Doing the jobs that are not done yet, wherever they are to run."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -62,6 +63,14 @@ class Execution:
         return run_locally(jobs, self.jobs)
 
 
+def _why_redone(job: Job) -> str | None:
+    if (record := JobFolder(job.folder).record()) is None:
+        return None
+    if record.source != job.info.source:
+        return "their method's code has changed"
+    return "their epochs were not tracked" if job.stored() else "their predictions are damaged"
+
+
 def execute(
     jobs: Sequence[Job],
     execution: Execution,
@@ -79,13 +88,8 @@ def execute(
             missing.append(job)
     if reused := len(jobs) - len(missing):
         log.info("Reusing %d finished job(s) of %d.", reused, len(jobs))
-    stored = [(job, record) for job in missing if (record := JobFolder(job.folder).record())]
-    if edited := sum(record.source != job.info.source for job, record in stored):
-        log.warning("Redoing %d job(s), since their method's code has changed.", edited)
-    if len(stored) > edited:
-        log.warning(
-            "Redoing %d job(s) that are damaged or of other settings.", len(stored) - edited
-        )
+    for reason, count in Counter(filter(None, map(_why_redone, missing))).items():
+        log.warning("Redoing %d job(s), since %s.", count, reason)
     if started := sum(JobFolder(job.folder).progress_file.exists() for job in missing):
         log.info("Resuming %d interrupted job(s).", started)
     if not missing:

@@ -58,18 +58,19 @@ class _Attempt:
             if job.trains:
                 self.precision = resolve_precision(job.settings.precision, self.device)
         self.epochs_by_loop: dict[int, int] = {}
-
-    def run(self) -> None:
-        job, folder = self.job, self.folder
         # A checkpoint continues only the same code in the same arithmetic.
         kind = digest(
             job.info.source, self.device == "cpu", self.precision, job.settings.track_epochs
         )
-        checkpoints = folder.path / f"checkpoints-{kind}"
-        if not checkpoints.exists() or folder.record_file.exists():
-            folder.record_file.unlink(missing_ok=True)
-            shutil.rmtree(folder.path)
-            checkpoints.mkdir(parents=True)
+        # Work happens aside, so that an earlier result stands until this one is whole.
+        self.draft = JobFolder(self.folder.path / f"draft-{kind}")
+
+    def run(self) -> None:
+        job, folder = self.job, self.folder
+        for other in set(folder.path.glob("draft-*")) - {self.draft.path}:
+            shutil.rmtree(other)
+        checkpoints = self.draft.path / "checkpoints"
+        checkpoints.mkdir(parents=True, exist_ok=True)
 
         started = time.perf_counter()
         context = partial(TrainingContext, self.seed, self.device, checkpoints, self._after_epoch)
@@ -99,10 +100,8 @@ class _Attempt:
             packages=self._packages(),
             tracked_epochs=job.settings.track_epochs,
         )
-        folder.complete(record, predictions)
         shutil.rmtree(checkpoints)
-        for leftover in (folder.progress_file, folder.error_file, *folder.path.glob(".partial-*")):
-            leftover.unlink(missing_ok=True)
+        folder.replace_with(self.draft, record, predictions)
 
     def _fit(self, ctx: TrainingContext) -> None:
         from vsbench.training import checkpoints
@@ -122,8 +121,8 @@ class _Attempt:
             return dataset.labels(id)
 
         fitting.fit(self.method, list(places), video, labels, ctx, self.precision)
-        checkpoints.save(self.folder.weights_file, checkpoints.weights_of(self.method))
-        write_text(self.folder.history_file, json.dumps(ctx.history))
+        checkpoints.save(self.draft.weights_file, checkpoints.weights_of(self.method))
+        write_text(self.draft.history_file, json.dumps(ctx.history))
 
     def _predict(self, method: BaseMethod) -> dict[str, Array]:
         return {
@@ -135,7 +134,7 @@ class _Attempt:
         if self.job.settings.track_epochs:
             # A copy scores the test videos, so that nothing of them can reach the training.
             predictions = self._predict(copy.deepcopy(self.method))
-            write_predictions(self.folder.epochs_folder / f"{loop:02}-{epoch:06}.npz", predictions)
+            write_predictions(self.draft.epochs_folder / f"{loop:02}-{epoch:06}.npz", predictions)
         self.epochs_by_loop[loop] = epochs
         total = sum(self.epochs_by_loop.values())
         write_text(self.folder.progress_file, json.dumps([total - epochs + epoch + 1, total]))

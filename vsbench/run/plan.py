@@ -129,7 +129,7 @@ class Benchmark:
                 raise VsbenchError(
                     f"there is no fold {fold}: {self.splits.name} has folds 0 to {last}"
                 )
-        return [
+        jobs = [
             Job(
                 folder=self.store.job(experiment.job_id(fold, seed)).path,
                 info=MethodInfo(**dict(experiment)),
@@ -144,3 +144,6 @@ class Benchmark:
             )
             for fold, seed in grid
         ]
+        for job in jobs:
+            job.keep_stored_precision()
+        return jobs

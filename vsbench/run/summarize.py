@@ -79,8 +79,9 @@ def summarize(
     made_by = parse_space(space) if stored else (DEFAULT_EXTRACTOR, None)
     if made_by is None:
         raise VsbenchError(
-            f"the weights of {cls.name} are for a feature space that no extractor makes "
-            f"({space or 'not recorded'}). Train on a dataset from `vsbench data extract`"
+            f"the weights of {cls.name} in {run or 'runs'} are for a feature space that no "
+            f"extractor makes ({space or 'not recorded'}). Give --run a run on a -resnet18 "
+            "dataset, or on one from `vsbench data extract`"
         )
     recipe = load_recipe(
         registry, extractor or made_by[0], made_by[1] if stride is None else stride, weights, device

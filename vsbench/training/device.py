@@ -2,7 +2,7 @@
 
 import re
 
-from vsbench.api.errors import VsbenchError, unknown
+from vsbench.api.errors import VsbenchError
 
 PRECISIONS = ("auto", "float32", "bfloat16")
 
@@ -28,7 +28,7 @@ def available_devices(request: str) -> list[str]:
 
 def check_device_name(request: str) -> None:
     if not re.fullmatch(r"auto|cpu|cuda(:\d+)?", request):
-        raise unknown("device", request, ["auto", "cpu", "cuda", "cuda:0"])
+        raise VsbenchError(f"unknown device {request!r}. Choose from: auto, cpu, cuda, cuda:N")
 
 
 def resolve_device(request: str = "auto") -> str:
