@@ -16,6 +16,6 @@ methods:
   - {name: cyclesum-2g, seeds: 1}
   - {name: cyclesum-gf, seeds: 1}
   - {name: cyclesum-gb, seeds: 1}
-  - {name: vasnet, seeds: 1}
-  - {name: casum, seeds: 1}
-  - {name: pglsum, seeds: 1}
+  - {name: vasnet, seeds: 3}
+  - {name: casum, seeds: 3}
+  - {name: pglsum, seeds: 3}
