@@ -61,9 +61,10 @@ def test_an_input_that_is_constant_over_time(bidirectional):
     ("name", "size", "tolerance"),
     [("float32", 300, 1e-5), ("bfloat16", 300, 2e-2), ("bfloat16", 13, 2e-2)],
 )
-def test_relative_error_at_a_real_length(name, size, tolerance):
+@pytest.mark.parametrize("batch", [1, 2])
+def test_relative_error_at_a_real_length(name, size, tolerance, batch):
     plain, fast = twins(64, size, 2)
-    x = torch.randn(140, 1, 64)
+    x = torch.randn(140, batch, 64)
     with training.precision(name):
         ours = gradients(fast, x)
     errors = [(a - b).norm() / b.norm() for a, b in zip(ours, gradients(plain, x), strict=True)]

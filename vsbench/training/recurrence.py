@@ -87,6 +87,39 @@ def _block_at(position: int, blocks: int, step: int) -> int:
 
 
 @kernel
+def _is_float32_pair(packed: Array, hidden: Array) -> bool:
+    """A block of float32 rows outgrows the nearest cache, so two sequences share each read."""
+    return hidden.shape == (2, len(packed))
+
+
+@kernel
+def _add_product_of_pair(packed: Array, hidden: Array, gates: Array, step: int) -> None:
+    blocks, first, second = len(packed) // 4, gates[0], gates[1]
+    for position in range(blocks):
+        row = 4 * _block_at(position, blocks, step)
+        a, b, w = hidden[0, row:], hidden[1, row:], packed[row:]
+        a0, a1, a2, a3, b0, b1, b2, b3 = a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3]
+        for j in range(len(first)):
+            w0, w1, w2, w3 = w[0, j], w[1, j], w[2, j], w[3, j]
+            first[j] += a0 * w0 + a1 * w1 + a2 * w2 + a3 * w3
+            second[j] += b0 * w0 + b1 * w1 + b2 * w2 + b3 * w3
+
+
+@kernel
+def _transposed_product_of_pair(packed: Array, gates: Array, hidden: Array, step: int) -> None:
+    blocks, first, second = len(packed) // 4, gates[0], gates[1]
+    for position in range(blocks):
+        row = 4 * _block_at(position, blocks, step)
+        a, b, w = hidden[0, row:], hidden[1, row:], packed[row:]
+        a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = _ZERO
+        for j in range(len(first)):
+            w0, w1, w2, w3, f, s = w[0, j], w[1, j], w[2, j], w[3, j], first[j], second[j]
+            a0, a1, a2, a3 = a0 + f * w0, a1 + f * w1, a2 + f * w2, a3 + f * w3
+            b0, b1, b2, b3 = b0 + s * w0, b1 + s * w1, b2 + s * w2, b3 + s * w3
+        a[0], a[1], a[2], a[3], b[0], b[1], b[2], b[3] = a0, a1, a2, a3, b0, b1, b2, b3
+
+
+@kernel
 def _add_product(packed: Array, hidden: Array, gates: Array, step: int) -> None:
     """gates += hidden @ weights"""
     blocks = hidden.shape[1] // BLOCK
@@ -144,7 +177,10 @@ def forward(packed: Array, gates: Array, hidden: Array, cells: Array) -> None:
     state = np.zeros((batch, padded(size)), np.float32)
     state[:, :size] = hidden[0]
     for step in range(steps):
-        _add_product(packed, state, gates[step], step)
+        if _is_float32_pair(packed, state):
+            _add_product_of_pair(packed, state, gates[step], step)
+        else:
+            _add_product(packed, state, gates[step], step)
         for item in range(batch):
             i, f, g, o = _four(gates[step, item])
             before, after = cells[step, item], cells[step + 1, item]
@@ -184,5 +220,8 @@ def backward(
             for k in range(size):
                 df[k] = dc[k] * before[k] * f[k] * (_ONE - f[k])
                 dc[k] *= f[k]
-        _transposed_product(packed, d_gates[step], d_state, step)
+        if _is_float32_pair(packed, d_state):
+            _transposed_product_of_pair(packed, d_gates[step], d_state, step)
+        else:
+            _transposed_product(packed, d_gates[step], d_state, step)
     return d_state[:, :size]
