@@ -158,7 +158,7 @@ def test_synthetic_data_and_mistyped_suites_are_refused():
 
 def test_questions_are_answered_from_paired_tests_and_quotes_stand_apart():
     Path("leaderboards/pages").mkdir()
-    orders = (["mine", "chance"], ["random", "mine"], ["mine", "absent"])
+    orders = (["mine", "chance"], ["random", "mine"], ["mine", "absent"], ["mine", "mine"])
     study = {
         "title": "T",
         "suites": ["own"],
@@ -175,6 +175,7 @@ def test_questions_are_answered_from_paired_tests_and_quotes_stand_apart():
     ok(*board("run", "own"))
     assert "Yes. Of 2 paired tests, 2 support it" in page("study")
     assert "No. Of 2 paired tests, 0 support it, 2 contradict it" in page("study")
+    assert "Not shown. Of 2 paired tests, 0 support it, 0 contradict it" in page("study")
     assert "Not answered: own lacks a complete absent" in page("study")
     assert "Famous" in page("quoted")
     assert "Famous" not in page()

@@ -55,7 +55,7 @@ def as_text(block: Block) -> str:
     ]
     lines += [""] if lines else []
     for row in rows:
-        parts = textwrap.wrap(row[wrapped], widths[wrapped], break_on_hyphens=False) or [""]
+        parts = textwrap.wrap(row[wrapped], widths[wrapped]) or [""]
         for number, part in enumerate(parts):
             cells = [part if i == wrapped else "" if number else cell for i, cell in enumerate(row)]
             padded = (

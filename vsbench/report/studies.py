@@ -71,15 +71,10 @@ def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Secti
         sum(value > 0 for value in significant),
         sum(value < 0 for value in significant),
     )
-    verdict = (
-        "Yes"
-        if support == count
-        else "In part"
-        if support and not against
-        else "Mixed"
-        if support
-        else "No"
-    )
+    if support:
+        verdict = "Yes" if support == count else "Mixed" if against else "In part"
+    else:
+        verdict = "No" if against else "Not shown"
     answer = (
         f"{verdict}. Of {count} paired tests, {support} support it, {against} contradict it, and "
         f"{count - len(significant)} cannot tell."
