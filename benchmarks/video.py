@@ -47,7 +47,8 @@ def make_video(given, folder):
             file.add_stream("libx264", 30, {"preset": "veryfast"}),
             file.add_stream("aac", 48_000),
         )
-        video.height, video.width = given.height, given.height * 16 // 9 // 2 * 2
+        encoder = video.codec_context
+        encoder.height, encoder.width = given.height, given.height * 16 // 9 // 2 * 2
         for index, frame in zip(range(320), source.decode(video=0), strict=False):
             frame.pts, frame.time_base, frame.pict_type = index, Fraction(1, 30), 0
             file.mux(video.encode(frame))

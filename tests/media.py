@@ -59,9 +59,9 @@ def write_video(
         video = file.add_stream(
             codec, 25, {"preset": "ultrafast"} if codec == "libx264" else {}, time_base=tick
         )
-        video.height, video.width = size
-        video.pix_fmt = "yuv444p" if size[0] % 2 else "yuv420p"
-        video.codec_context.time_base = tick
+        encoder = video.codec_context
+        encoder.height, encoder.width = size
+        encoder.pix_fmt, encoder.time_base = "yuv444p" if size[0] % 2 else "yuv420p", tick
         if rotation:
             video.set_display_rotation(rotation)
         audio = sound and file.add_stream("aac", RATE, layout="mono")

@@ -79,7 +79,7 @@ def test_scores_depend_on_neither_the_features_scale_nor_the_videos_id(method):
     ("method", "options"),
     [
         ("linear", {}),
-        ("vasnet", {"epochs": 40, "lr": 0.003}),
+        ("vasnet", {"epochs": 100, "lr": 0.003}),
         ("pglsum", {"epochs": 60, "lr": 0.01}),
     ],
 )

@@ -14,6 +14,8 @@ from vsbench.evaluation.reference import VideoReference
 
 
 def with_scipy(frames, annotations):
+    # SciPy may answer in its input's precision.
+    frames, annotations = np.asarray(frames, float), np.asarray(annotations, float)
     pairs = [
         [stats.kendalltau(frames, row)[0], stats.spearmanr(frames, row)[0]]
         if len({*frames}) > 1 < len({*row})

@@ -35,6 +35,13 @@ def joined():
     return "in.ts"
 
 
+def latin_1_tag():
+    path = write_video("in.avi")
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "café".encode("latin-1")))
+    return path
+
+
 IRREGULAR = np.cumsum([0, *np.random.default_rng(0).choice([0.01, 0.04, 0.9], 100)])
 CASES = {
     "variable frame rate": (lambda: write_video("in.mp4", IRREGULAR), IRREGULAR[-1]),
@@ -50,6 +57,7 @@ CASES = {
     "too few frames in the header": (lambda: wrong_frame_count(20), 10),
     "too many frames in the header": (lambda: wrong_frame_count(9000), 10),
     "joined files": (joined, 10),
+    "a tag that is not UTF-8": (latin_1_tag, 10),
     "odd name": (lambda: write_video("-café 100%d: a b.webm"), 10),
 }
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 from av.container import InputContainer
@@ -18,6 +18,8 @@ FORMATS = (
     "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,gif,mxf,dv,nut,yuv4mpegpipe,h264,hevc,wav,mp3,flac,"
     "aac"
 )
+# PyAV 18, the last for Python 3.11, must be told to accept tags that are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__[:3] == "18." else {}
 
 
 @contextmanager
@@ -34,9 +36,7 @@ def open_media(path: Path) -> Iterator[InputContainer]:
             )
     options = {"protocol_whitelist": "file", "format_whitelist": FORMATS}
     try:
-        container = av.open(
-            f"file:{path.resolve()}", container_options=options, metadata_errors="ignore"
-        )
+        container = av.open(f"file:{path.resolve()}", container_options=options, **_ANY_TAGS)
     except av.FFmpegError as error:
         raise VsbenchError(f"it is truncated, or not a video file ({error.strerror})") from error
     with container:

@@ -34,7 +34,7 @@ class Frames:
     def __init__(self, container: InputContainer) -> None:
         self._container = container
         self.stream = video_stream(container)
-        self.stream.thread_type = "AUTO"
+        self.stream.codec_context.thread_type = "AUTO"
         self.origin = 0.0
         """The first frame's time in the file's own clock."""
         self.skipped: list[int] = []

@@ -73,10 +73,8 @@ class _Pictures:
         self._stream: Any = output.add_stream(
             "libx264", frames.stream.guessed_rate or 25, options, time_base=TICK
         )
-        self._stream.height, self._stream.width = (
-            (width, height) if self._turns % 2 else (height, width)
-        )
         codec = self._stream.codec_context
+        codec.height, codec.width = (width, height) if self._turns % 2 else (height, width)
         codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", TICK, "AUTO"
         if not first.format.is_rgb and not first.format.has_palette:
             for tag in ("colorspace", "color_primaries", "color_trc"):
