@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
+from av.filter import Graph
 from tqdm import tqdm
 
 from vsbench.api.arrays import Array
@@ -66,7 +67,7 @@ class _Pictures:
     def __init__(self, output: OutputContainer, frames: Frames, first: av.VideoFrame) -> None:
         self._frames, self._turns = frames, quarter_turns(first)
         self._size = height, width = _even(frames.display_size(first))
-        self._graphs: dict[tuple[int, int, str], av.filter.Graph] = {}
+        self._graphs: dict[tuple[int, int, str], Graph] = {}
 
         # Without B-frames packets leave in order, so each can be given its frame's duration.
         options = {"preset": "veryfast", "crf": "21", "bf": "0"}
@@ -81,7 +82,7 @@ class _Pictures:
                 setattr(codec, tag, getattr(first, tag))
         self._output, self._durations = output, dict[int, int]()
 
-    def _graph_for(self, frame: av.VideoFrame) -> av.filter.Graph:
+    def _graph_for(self, frame: av.VideoFrame) -> Graph:
         """Frames of another shape than the first are fitted inside it, between bars."""
         size, (height, width) = _even(self._frames.display_size(frame)), self._size
         zoom = min(height / size[0], width / size[1])
@@ -93,7 +94,7 @@ class _Pictures:
             *_TURNS.get(self._turns, []),
             ("setsar", "1"),
         ]
-        graph = av.filter.Graph()
+        graph = Graph()
         source = graph.add_buffer(
             width=frame.width, height=frame.height, format=frame.format, time_base=TICK
         )
