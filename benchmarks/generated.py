@@ -36,4 +36,5 @@ def training_set(folder, videos, steps, width):
 def histories(runs):
     """Each job's rows of its last loop."""
     jobs = [json.loads(path.read_text()) for path in Path(runs).glob("jobs/*/history.json")]
-    return [[row for row in rows if row["loop"] == rows[-1]["loop"]] for rows in jobs]
+    epochs = [[row for row in rows if "loop" in row] for rows in jobs]
+    return [[row for row in rows if row["loop"] == rows[-1]["loop"]] for rows in epochs]

@@ -1,7 +1,9 @@
 """The baseline: Cycle-SUM's model and updates, written plainly on float32 nn.LSTM."""
 
 import json
+import math
 import sys
+from functools import partial
 
 import torch
 from torch import nn
@@ -10,7 +12,7 @@ import vsbench
 from vsbench.training import UnitFeatures, unit_features
 from vsbench.training.loop import TrainingContext
 from vsbench_cyclesum.cyclesum import CycleSum
-from vsbench_cyclesum.networks import distance, xavier
+from vsbench_cyclesum.networks import LOG_VARIANCE_OFFSET, distance, xavier
 
 
 class Selector(nn.Module):
@@ -18,8 +20,8 @@ class Selector(nn.Module):
         super().__init__()
         self.lstm, self.output = nn.LSTM(width, size, 3, bidirectional=True), nn.Linear(2 * size, 1)
 
-    def forward(self, x):
-        return self.output(self.lstm(x)[0]).sigmoid()
+    def forward(self, x, sigma):
+        return (self.output(self.lstm(x)[0]) + math.log(sigma / (1 - sigma))).sigmoid()
 
 
 class Generator(nn.Module):
@@ -28,21 +30,22 @@ class Generator(nn.Module):
         self.encoder, self.posterior = nn.LSTM(width, size, 2), nn.Linear(size, 2 * size)
         self.decoder, self.output = nn.LSTM(size, size, 2), nn.Linear(size, width)
 
-    def forward(self, x):
-        mean, log_variance = self.posterior(self.encoder(x)[0][-1]).chunk(2)
+    def forward(self, x, reads=1.0, writes=1.0):
+        mean, log_variance = self.posterior(self.encoder(x / reads)[0].mean(0)).chunk(2)
+        log_variance = log_variance + LOG_VARIANCE_OFFSET
         latent = mean + torch.randn_like(mean) * (log_variance / 2).exp()
         prior = (mean**2 + log_variance.exp() - 1 - log_variance).mean() / 2
-        return self.output(self.decoder(latent.expand(len(x), -1))[0].flip(0)), prior
+        return writes * self.output(self.decoder(latent.expand(len(x), -1))[0].flip(0)), prior
 
 
 class Critic(nn.Module):
     def __init__(self, width, size):
         super().__init__()
-        self.lstm, self.output = nn.LSTM(width, size, 2), nn.Linear(size, 1)
+        self.lstm, self.output = nn.LSTM(width, size), nn.Linear(size, 1)
 
     def forward(self, x):
         hidden = self.lstm(x)[0]
-        return self.output(hidden[-1])[0], hidden
+        return self.output(hidden.mean(0))[0], hidden
 
 
 class Plain(vsbench.Method):
@@ -58,23 +61,26 @@ class Plain(vsbench.Method):
 
     def fit(self, videos, ctx):
         options, features = self.options, UnitFeatures(videos, ctx)
-        if options.pretrain_epochs:
-            raise vsbench.VsbenchError(
-                "the baseline has no pre-training: give -o pretrain_epochs=0"
-            )
+        if options.pretrain_epochs or options.critic_layers != 1:
+            raise vsbench.VsbenchError("the baseline needs pretrain_epochs=0 and critic_layers=1")
+        steps = torch.cat([features[index] for index in range(len(features))])
+        self.centre, self.spread = steps.mean(0), (steps - steps.mean(0)).std()
         kinds = (Selector, Generator, Generator, Critic, Critic)
         nets = xavier(
             nn.ModuleList(kind(features[0].shape[1], options.hidden_size) for kind in kinds)
         )
         self.selector, g_f, g_b, d_f, d_b = nets.to(ctx.device)
+        g_b.load_state_dict(g_f.state_dict())
+        g_f, g_b = partial(g_f, reads=options.sigma), partial(g_b, writes=options.sigma)
         players, critics = nets[:3], nets[3:]
         for_players, for_critics = (
             torch.optim.RMSprop(m.parameters(), options.lr) for m in (players, critics)
         )
 
         for epoch in ctx.epochs(options.epochs):  # given no state, so it pays for no checkpoint
-            for step, (_, o) in enumerate(features.shuffled(), epoch * len(features) + 1):
-                x = self.selector(o)
+            for step, (_, rows) in enumerate(features.shuffled(), epoch * len(features) + 1):
+                o = (rows - self.centre) / self.spread
+                x = self.selector(o, options.sigma)
                 s = x * o
                 (o_hat, prior_f), (s_hat, prior_b) = g_f(s), g_b(o)
                 losses = {
@@ -99,7 +105,8 @@ class Plain(vsbench.Method):
 
     @torch.no_grad()
     def score(self, video, ctx):
-        return self.selector(unit_features(video, ctx))
+        o = (unit_features(video, ctx) - self.centre) / self.spread
+        return self.selector(o, self.options.sigma)
 
 
 @vsbench.hookimpl
@@ -107,9 +114,8 @@ def vsbench_methods():
     return [Plain]
 
 
-if (
-    __name__ == "__main__"
-):  # as an ordinary script, without a worker's allocator and denormal settings
+# As an ordinary script, without a worker's allocator and denormal settings.
+if __name__ == "__main__":
     dataset, context = vsbench.open_dataset(sys.argv[1]), TrainingContext(0, "cpu")
     Plain(epochs=2, pretrain_epochs=0).fit([dataset.video(id) for id in dataset.ids[1:]], context)
     print(json.dumps(context.history))

@@ -3,7 +3,7 @@
 epoch   one epoch on one core, for short and long videos and both feature widths
 curves  losses and epoch times on a real fold, with the baseline in a worker too
 folds   five folds on two cores, against one job at a time on one core
-gpu     jobs per hour on one GPU, against one plain job at a time
+gpu     seconds per job on one GPU, against one plain job at a time
 """
 
 import argparse
@@ -50,8 +50,8 @@ def report_epochs(work, found):
         report(f"{work}, {name}", seconds[name], plain=seconds["plain"])
 
 
-def epoch(cases):
-    for case in cases:
+def epoch(given):
+    for case in given.cases:
         with tempfile.TemporaryDirectory() as folder:
             steps, width = map(int, case.split("x"))
             found = variants(
@@ -62,7 +62,7 @@ def epoch(cases):
             report_epochs(f"{CASES[case]} videos of {case}", found | {"plain": [json.loads(plain)]})
 
 
-def curves(cases):
+def curves(given):
     found = variants(["plain", *PRECISIONS], *REAL, "--fold", 0, "--seeds", 3, "-o", "epochs=3")
     report_epochs("SumMe, fold 0", found)
     for key in sorted(found["plain"][0][0].keys() - {"loop", "epoch", "seconds"}):
@@ -77,20 +77,10 @@ def curves(cases):
 
 def timed(*arguments, cores=None):
     with tempfile.TemporaryDirectory() as runs:
-        return command(
-            *arguments,
-            *REAL,
-            "-o",
-            "epochs=3",
-            "-o",
-            "pretrain_epochs=0",
-            "--runs",
-            runs,
-            cores=cores,
-        )[0]
+        return command(*arguments, *REAL, "--runs", runs, cores=cores)[0]
 
 
-def folds(cases):
+def folds(given):
     on_cpu = (*OURS, "--device", "cpu")
     report(
         "five folds on two cores",
@@ -99,9 +89,12 @@ def folds(cases):
     )
 
 
-def gpu(cases):
-    jobs = ("--seeds", 4, "--device", "cuda:0")
-    report("20 jobs on one GPU", timed(*OURS, *jobs), plain=timed(*PLAIN, *jobs, "-j", 1))
+def gpu(given):
+    """Plain jobs run one at a time, so two of them give their rate."""
+    shared = ("-o", "pretrain_epochs=0", "--device", given.device)
+    ours = timed(*OURS, *shared, "--seeds", 4) / 20
+    plain = timed(*PLAIN, *shared, "--fold", 0, "--fold", 1, "-j", 1) / 2
+    report(f"per job on {given.device}", ours, plain=plain)
 
 
 if __name__ == "__main__":
@@ -110,5 +103,6 @@ if __name__ == "__main__":
     )
     parser.add_argument("what", choices=["epoch", "curves", "folds", "gpu"])
     parser.add_argument("--cases", nargs="+", choices=CASES, default=CASES)
+    parser.add_argument("--device", default="cuda:0", help="for gpu")
     given = parser.parse_args()
-    globals()[given.what](given.cases)
+    globals()[given.what](given)

@@ -146,11 +146,8 @@ def small(method):
     from vsbench.registry import Registry
 
     fields = Registry().method(method).Options.model_fields
-    return {
-        key: value
-        for key, value in {"epochs": 2, "pretrain_epochs": 2, "hidden_size": 6}.items()
-        if key in fields
-    }
+    options = {"epochs": 2, "pretrain_epochs": 2, "pretrain_updates": 2, "hidden_size": 6}
+    return {key: value for key, value in options.items() if key in fields}
 
 
 # Trains in milliseconds. With STALL set, it waits in its third epoch until it is killed.

@@ -1,11 +1,12 @@
 import pytest
 import torch
 
+from helpers import small
 from vsbench import training
 from vsbench.data.demo import generate
 from vsbench.registry import Registry
 from vsbench.testing.trial import Trial
-from vsbench_cyclesum import cyclesum, networks, sumgan
+from vsbench_cyclesum import cyclesum, networks, pretraining, sumgan
 
 EVERY_LOSS = {
     "sparsity",
@@ -30,18 +31,18 @@ WITHOUT_SELECTOR = {"prior_b", "cycle_b"}  # both start from the original video 
 
 
 def trial(name, **options):
-    return Trial(Registry().method(name), {"hidden_size": 6} | options, width=8)
+    return Trial(Registry().method(name), small(name) | options, width=8)
 
 
 @pytest.mark.parametrize("name", DROPPED)
 def test_each_variant_has_exactly_its_losses_and_they_reach_the_selector(name):
-    method, _ = trial(name).build()
-    generators, critics = method.evaluator("cpu")
+    method, ctx = trial(name).build()
+    generators, critics = method.evaluator(networks.Generator(8, 6), ctx)
     passes = []
     for generator in generators.values():
         generator.register_forward_hook(lambda module, inputs, output: passes.extend(inputs))
     o = torch.rand(9, 8)
-    losses, _ = method.generator_losses(o, method.selector(o), generators, critics)
+    losses, *_ = method.generator_losses(o, method.selector(o), generators, critics)
     assert losses.keys() == EVERY_LOSS - DROPPED[name]
     assert len(passes) == len(losses.keys() & {"prior_f", "prior_b", "cycle_f", "cycle_b"})
     for key, loss in losses.items():
@@ -66,11 +67,12 @@ def test_the_order_of_updates_follows_algorithm_1(name, monkeypatch):
     def spy(optimizer, loss):
         training.descend(optimizer, loss)
         weights = optimizer.param_groups[0]["params"]
-        updates.append({40: "p", 66: "G", 20: "d"}[len(weights)])
+        updates.append({20: "p", 66: "G", 12: "d"}[len(weights)])
 
     monkeypatch.setattr(cyclesum, "descend", spy)
+    monkeypatch.setattr(pretraining, "descend", spy)
     method = trial(name, epochs=2, pretrain_epochs=1, generator_steps=3, clip=0.05).train()
-    assert "".join(updates) == "pp" * 5 + "GGGdd" * 3 + "G"
+    assert "".join(updates) == "pp" + "GGGdd" * 3 + "G"
     assert max(
         weight.abs().max().item() for weight in method.selector.parameters()
     ) == pytest.approx(0.05)
@@ -81,12 +83,12 @@ def test_the_critics_learn_to_tell_real_from_generated():
         "cyclesum", epochs=3, pretrain_epochs=0, generator_steps=1, lr=0.003, lambda_gan=0
     ).build()
     method.fit([generate(str(n), 12, 8).video for n in range(8)], ctx)
-    assert ctx.history[-1]["critic_f"] > max(0, ctx.history[0]["critic_f"])
+    assert ctx.history[2]["critic_f"] > max(0, ctx.history[0]["critic_f"])
 
 
 def test_the_default_networks_are_the_papers():
-    method, _ = Trial(cyclesum.CycleSum, width=1024).build()
-    generators, _ = method.evaluator("cpu")
+    method, ctx = Trial(cyclesum.CycleSum, {"pretrain_epochs": 0}, width=1024).build()
+    generators, _ = method.evaluator(method.pretrained_vae(None, ctx), ctx)
     lstms = [method.selector.lstm, generators["f"].encoder["lstm"], generators["b"].decoder["lstm"]]
     assert [(m.num_layers, m.hidden_size, m.bidirectional) for m in lstms] == [
         (3, 300, True),

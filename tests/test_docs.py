@@ -51,7 +51,7 @@ def test_the_python_example(in_process):
 
 def test_the_readmes_first_command(in_process):
     command = shlex.split(blocks("README.md", "sh")[0].rpartition("vsbench ")[2])
-    found = rows(*command, "--fold", 0, "-o", "epochs=1")
+    found = rows(*command, "--fold", 0, "-o", "epochs=1", "-o", "pretrain_epochs=1")
     assert {row["method"] for row in found} >= {"cyclesum", "random"}
 
 

@@ -222,9 +222,8 @@ def test_from_a_folder_through_training_to_a_summary(pixels, in_process):
     ok(*pixels, "data", "extract", "clips", "--extractor", "pixels", "--stride", 10)
     command = (*pixels, "summarize", "clips/0.mp4", "--output", "out.mp4")
     assert "no finished, current run of cyclesum" in refused(*command, "-m", "cyclesum")
-    assert "Metrics need labels" in ok(
-        "run", "-m", "cyclesum", "-o", "hidden_size=4", "-o", "epochs=1", "-d", "videos.h5"
-    )
+    quick = ("-o", "hidden_size=4", "-o", "epochs=1", "-o", "pretrain_epochs=0")
+    assert "Metrics need labels" in ok("run", "-m", "cyclesum", *quick, "-d", "videos.h5")
     assert "chosen by cyclesum" in ok(*command, "-m", "cyclesum", "--plot", "scores.svg")
     assert "feature space" in refused(*command, "--run", "runs", "--stride", 5)
 
@@ -239,6 +238,25 @@ def test_from_a_folder_through_training_to_a_summary(pixels, in_process):
     ok("run", "-m", "linear", "-d", write_h5(), "--fold", 0)
     assert "a feature space that no extractor makes" in refused(*command, "-m", "linear")
     assert "several runs match" in refused(*command, "--run", "runs")
+
+
+def test_weights_of_an_earlier_version_summarize_if_the_method_says_so(
+    pixels, released_runs, monkeypatch
+):
+    def summarize(run):
+        return vsbench.summarize(
+            "in.mp4", "out.mp4", method="cyclesum-1g", run=run, plugins=["pixels.py"]
+        )
+
+    write_video("in.mp4", np.arange(200) / 25)
+    [job] = released_runs.glob("jobs/cyclesum-1g-*")
+    for run in (job, released_runs):
+        stored = np.load(job / "predictions.npz")["scores"]
+        assert summarize(run).scores == pytest.approx(stored, abs=1e-4)
+    monkeypatch.setattr("vsbench_cyclesum.base.SelectorMethod.loads_weights_of", ())
+    for run, cause in ((job, "version 1 of cyclesum-1g"), (released_runs, "no finished, current")):
+        with pytest.raises(vsbench.VsbenchError, match=cause):
+            summarize(run)
 
 
 def test_without_the_extra_the_commands_say_how_to_install_it(monkeypatch):

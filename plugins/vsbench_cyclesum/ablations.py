@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import vsbench
+from vsbench.training import UnitFeatures
 from vsbench_cyclesum.cyclesum import CYCLES, FORWARD, CycleSum
 
 
@@ -42,10 +43,10 @@ class BackwardCycle(CycleSum):
 
 
 class Untrained(CycleSum):
-    """Control: Cycle-SUM's selector with the weights that training would start from."""
+    """Control: Cycle-SUM's selector exactly as training would start from it."""
 
     name = "cyclesum-untrained"
     checkpoint = "none"
 
     def fit(self, videos: Sequence[vsbench.Video], ctx: vsbench.Context) -> None:
-        """Keeps the initial weights, so that they are stored like trained ones."""
+        self.calibrate(UnitFeatures(videos, ctx))

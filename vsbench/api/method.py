@@ -37,6 +37,8 @@ class BaseMethod(ABC):
     name: ClassVar[str]
     version: ClassVar[int | str] = 1
     """Change it whenever the predictions would change."""
+    loads_weights_of: ClassVar[tuple[int | str, ...]] = ()
+    """Earlier versions whose stored weights still load, and give the scores that they gave."""
     checkpoint: ClassVar[CheckpointRule] = "last"
     """Which epoch is reported: the last, or one chosen on training or validation videos."""
     summarizes_by_default: ClassVar[bool] = False

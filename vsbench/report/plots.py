@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
 from vsbench.api.errors import VsbenchError, some
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BOOKKEEPING = ("loop", "epoch", "seconds")
+LINE_STYLES = ("-", "--", ":", "-.")
 
 
 def _name(result: Result) -> str:
@@ -128,7 +130,7 @@ def plot_training(
     splits: PathLike | None = None,
     plugins: Iterable[PathLike] = (),
 ) -> None:
-    """A panel for each logged value, with a line for each job."""
+    """A panel for each logged value, with a line for each job. "a/b" and "a/c" share panel a."""
     path = figure_path(output)
     selected = select_runs(
         Registry(plugins), Store(runs), listed(methods), listed(datasets), splits
@@ -148,18 +150,23 @@ def plot_training(
     if not curves:
         raise VsbenchError("none of these runs logged anything per epoch")
     names = list(dict.fromkeys(name for lines in curves.values() for name, _, _ in lines))
-    columns = min(4, len(curves))
-    rows_needed = -(-len(curves) // columns)
-    with new_figure(
-        max(7, 2.8 * columns), 2 * rows_needed + 0.25 * (1 + len(names) // 4)
-    ) as figure:
-        for position, (key, lines) in enumerate(curves.items(), 1):
-            axes = figure.add_subplot(rows_needed, columns, position, title=key, xlabel="epoch")
+    panels: dict[str, list[str]] = {}
+    for key in curves:
+        panels.setdefault(key.partition("/")[0], []).append(key)
+    columns = min(4, len(panels))
+    rows_needed = -(-len(panels) // columns)
+    height = 2 * rows_needed + 0.25 * (1 + len(names) // 4)
+    with new_figure(max(7, 2.8 * columns), height) as figure:
+        for position, (title, keys) in enumerate(panels.items(), 1):
+            axes = figure.add_subplot(rows_needed, columns, position, title=title, xlabel="epoch")
             axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)  # type: ignore[call-arg]
-            for name, x, y in lines:
-                marker = "o" if len(x) == 1 else ""
-                axes.plot(
-                    x, y, marker=marker, color=f"C{names.index(name)}", alpha=0.7, lw=1, label=name
-                )
+            for key, style in zip(keys, cycle(LINE_STYLES)):
+                for name, x, y in curves[key]:
+                    colour, marker = f"C{names.index(name)}", "o" if len(x) == 1 else ""
+                    axes.plot(x, y, style + marker, color=colour, alpha=0.7, lw=1)
+                if key != title:
+                    axes.plot([], [], style, color="black", lw=1, label=key)
+        for number, name in enumerate(names):
+            axes.plot([], [], color=f"C{number}", label=name)
         _legend(figure)
         save(figure, path)

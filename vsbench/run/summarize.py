@@ -164,7 +164,7 @@ def _choose_method(
         name = cls.name
     folder, record = _find_job(registry, Path(run or "runs"), name, options)
     cls = registry.method(record.method)
-    if str(cls.version) != record.version:
+    if record.version not in map(str, (cls.version, *cls.loads_weights_of)):
         raise VsbenchError(
             f"{folder.path} is of version {record.version} of {cls.name}, now at {cls.version}"
         )
@@ -192,15 +192,18 @@ def _find_job(
                 f"{path} is a job of {record.method} with the options {record.options}"
             )
         return JobFolder(path), record
-    store, found = Store(path), {}
+    store = Store(path)
+    current: dict[str, Record] = {}
+    earlier: dict[str, Record] = {}
     for experiment in filter(matches, store.experiments()):
-        record = next(
-            filter(None, (store.finished(experiment, *cell) for cell in experiment.grid())), None
-        )
-        if record and not is_stale(experiment, registry.method_source):
-            found[
-                f"{path / 'jobs' / record.job} ({experiment.label} on {experiment.dataset.name})"
-            ] = record
+        records = (store.finished(experiment, *cell) for cell in experiment.grid())
+        if record := next(filter(None, records), None):
+            job = f"{path / 'jobs' / record.job} ({experiment.label} on {experiment.dataset.name})"
+            if not is_stale(experiment, registry.method_source):
+                current[job] = record
+            elif record.version in map(str, registry.method(record.method).loads_weights_of):
+                earlier[job] = record
+    found = current or earlier
     if not found:
         raise VsbenchError(
             f"{path} has no finished, current run of {name or 'any method'}. Train one with "

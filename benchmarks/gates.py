@@ -1,0 +1,115 @@
+"""Whether a method of the Cycle-SUM family is alive. Nothing here is scored against a label.
+
+Trains the jobs that --runs lacks, and prints each gate as a mean over the jobs:
+
+own/other  the forward generator's error from a training video's own summary, as a share of that
+           from another video's: at most 0.9
+own/mean   the same, as a share of the error of the training set's mean vector: under 1
+between    the correlation of different test videos' scores, stretched to one length: under 0.4
+mean       the mean test score: within 0.05 of sigma
+untrained  the correlation of the test scores with the untrained selector's: under 0.8
+"""
+
+import argparse
+import sys
+
+import numpy as np
+
+from vsbench.api.digest import derive_seed
+from vsbench.registry import Registry
+from vsbench.results.runs import load_run
+from vsbench.results.store import Store
+from vsbench.run.execute import Execution, execute
+from vsbench.run.plan import Benchmark, configure
+from vsbench.training import UnitFeatures, fitting
+from vsbench.training.loop import TrainingContext
+
+COMMON_LENGTH = 100
+
+
+def stretched(scores):
+    return np.interp(np.linspace(0, 1, COMMON_LENGTH), np.linspace(0, 1, len(scores)), scores)
+
+
+def gate_values(history, scores, untrained):
+    """Of one job. `scores` and `untrained` have an array for each test video."""
+    errors, between = history[-1], np.corrcoef([stretched(values) for values in scores])
+    return {
+        "own/other": errors["error/own_summary"] / errors["error/other_summary"],
+        "own/mean": errors["error/own_summary"] / errors["error/mean_vector"],
+        "between": between[np.triu_indices(len(scores), 1)].mean(),
+        "mean": np.mean([values.mean() for values in scores]),
+        "untrained": np.mean([np.corrcoef(*p)[0, 1] for p in zip(scores, untrained, strict=True)]),
+        "sd": np.mean([values.std() for values in scores]),
+    }
+
+
+def mean_values(jobs):
+    return {gate: np.mean([values[gate] for values in jobs]) for gate in jobs[0]}
+
+
+def failed_gates(values, sigma):
+    passed = {
+        "own/other": values["own/other"] <= 0.9,
+        "own/mean": values["own/mean"] < 1,
+        "between": values["between"] < 0.4,
+        "mean": abs(values["mean"] - sigma) <= 0.05,
+        "untrained": values["untrained"] < 0.8,
+    }
+    return [gate for gate, holds in passed.items() if not holds]
+
+
+def job_gates(bench, job):
+    record, fold = job.record, bench.splits.folds[job.record.fold]
+    seed = derive_seed(record.seed, fold.test)
+    start, ctx = fitting.prepare(
+        bench.registry.method(record.method),
+        record.options,
+        record.dataset.n_features,
+        lambda: TrainingContext(seed, "cpu"),
+    )
+    start.calibrate(UnitFeatures([bench.dataset.video(id) for id in fold.train], ctx))
+    untrained = [fitting.predict(start, bench.dataset.video(id), seed, "cpu") for id in fold.test]
+    return gate_values(job.folder.history(), list(job.predictions.values()), untrained)
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("-m", "--method", action="append", required=True)
+    parser.add_argument("-d", "--dataset", action="append", required=True)
+    parser.add_argument("-o", "--option", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--fold", action="append", type=int)
+    parser.add_argument("--seeds", type=int, default=1)
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--runs", default="runs")
+    given = parser.parse_args()
+
+    registry, store, where = Registry(), Store(given.runs), Execution(device=given.device)
+    methods = configure(registry, given.method, dict(pair.split("=", 1) for pair in given.option))
+    benches = [Benchmark(registry, store, name, "cv5") for name in given.dataset]
+    plan = [(bench, bench.experiment(m, given.seeds)) for bench in benches for m in methods]
+    jobs = []
+    for bench, experiment in plan:
+        store.declare(experiment)
+        jobs += bench.jobs(experiment, experiment.grid(given.fold), where.settings())
+    if failure := execute(jobs, where, store, registry):
+        sys.exit(failure)
+
+    alive = True
+    for bench, experiment in plan:
+        each = [job_gates(bench, job) for job in load_run(store, experiment, given.fold).jobs]
+        means = mean_values(each)
+        failed = failed_gates(means, experiment.options["sigma"])
+        alive = alive and not failed
+        print(
+            f"{experiment.label} on {bench.dataset.name}, {len(each)} jobs:",
+            *(f"{gate} {value:.3f}," for gate, value in means.items()),
+            f"FAILS {' and '.join(failed)}" if failed else "passes",
+        )
+    sys.exit(not alive)
+
+
+if __name__ == "__main__":
+    main()
