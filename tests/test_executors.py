@@ -151,7 +151,7 @@ def test_how_many_jobs_run_at_once(monkeypatch, cores, gpus, count, most, peak):
     monkeypatch.setattr(local, "available_devices", lambda name: ["cuda"] * gpus or ["cpu"])
     monkeypatch.setattr(local, "_cores", lambda: cores)
     job = SimpleNamespace(
-        trains=True,
+        uses_torch=True,
         settings=SimpleNamespace(device="auto"),
         model_copy=lambda update: SimpleNamespace(**update),
     )

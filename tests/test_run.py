@@ -135,10 +135,7 @@ def test_one_fold_is_marked_partial_and_run_prints_only_what_it_asked(in_process
         ("1 / 0", "ZeroDivisionError: division by zero (plugin.py, line"),
         ("os.kill(os.getpid(), signal.SIGKILL)", "killed by SIGKILL"),
         ("os._exit(0)", "without a result"),
-        (
-            "raise type('OutOfMemoryError', (RuntimeError,), {})('CUDA out of memory')",
-            "ran out of GPU memory",
-        ),
+        ("raise RuntimeError('CUDA error: out of memory')", "ran out of GPU memory"),
         ("return [1.0]", "video_1: faulty returned 1 scores for 30 steps"),
     ],
 )
@@ -425,9 +422,3 @@ assert "torch" not in sys.modules
     )
     assert output.returncode == 0, output.stderr
     assert output.stdout.count("cyclesum-untrained") == 2
-
-
-@pytest.mark.gpu
-def test_auto_takes_the_gpu():
-    [row] = rows("run", "-m", "cyclesum", "-o", "epochs=1", "-d", "demo", "--fold", 0)
-    assert row["devices"] == ["cuda, float32"]

@@ -22,6 +22,7 @@ class Job(pydantic.BaseModel):
     folder: Path
     info: MethodInfo
     trains: bool
+    uses_torch: bool
     plugins: list[Path]
     dataset: str
     """A registered name or an absolute path."""
@@ -31,7 +32,7 @@ class Job(pydantic.BaseModel):
     seed: int
     settings: Settings
     slot: int = 0
-    """Workers in different slots take turns over the machine's GPUs."""
+    """Jobs in different slots take turns over the machine's GPUs."""
 
     def __str__(self) -> str:
         return f"{self.info.method} on {self.data.name}, fold {self.fold}, seed {self.seed}"

@@ -25,7 +25,7 @@ def _memory_slots() -> int:
 
 
 def _gpus(jobs: Sequence[Job]) -> int:
-    if not any(job.trains for job in jobs) and "torch" not in sys.modules:
+    if not any(job.uses_torch for job in jobs):
         return 0
     return sum(device != "cpu" for device in available_devices(jobs[0].settings.device))
 

@@ -1,6 +1,5 @@
 """Doing one job: train, predict, store."""
 
-import copy
 import dataclasses
 import json
 import platform
@@ -24,7 +23,7 @@ from vsbench.results.records import Record
 from vsbench.results.store import JobFolder, predictions_digest, write_predictions
 from vsbench.run.job import Job
 from vsbench.training import fitting
-from vsbench.training.device import available_devices, resolve_precision
+from vsbench.training.device import resolve_device, resolve_precision
 from vsbench.training.loop import TrainingContext
 
 
@@ -50,11 +49,9 @@ class _Attempt:
         if self.with_torch:
             import torch
 
-            torch.set_flush_denormal(
-                True
-            )  # gradients fade along a sequence, and denormals are slow
-            devices = available_devices(job.settings.device)
-            self.device = devices[job.slot % len(devices)]
+            # Gradients fade along a sequence, and denormals are slow.
+            torch.set_flush_denormal(True)
+            self.device = resolve_device(job.settings.device)
             if job.trains:
                 self.precision = resolve_precision(job.settings.precision, self.device)
         self.epochs_by_loop: dict[int, int] = {}
@@ -132,8 +129,10 @@ class _Attempt:
 
     def _after_epoch(self, loop: int, epoch: int, epochs: int) -> None:
         if self.job.settings.track_epochs:
+            from vsbench.training.checkpoints import copy_of
+
             # A copy scores the test videos, so that nothing of them can reach the training.
-            predictions = self._predict(copy.deepcopy(self.method))
+            predictions = self._predict(copy_of(self.method))
             write_predictions(self.draft.epochs_folder / f"{loop:02}-{epoch:06}.npz", predictions)
         self.epochs_by_loop[loop] = epochs
         total = sum(self.epochs_by_loop.values())

@@ -16,6 +16,7 @@ from vsbench.registry import Registry
 from vsbench.results.records import DataInfo, Experiment, MethodInfo
 from vsbench.results.store import Store
 from vsbench.run.job import Job, Settings
+from vsbench.training.fitting import uses_torch
 
 
 def configure(
@@ -129,11 +130,13 @@ class Benchmark:
                 raise VsbenchError(
                     f"there is no fold {fold}: {self.splits.name} has folds 0 to {last}"
                 )
+        cls = self.registry.method(experiment.method)
         jobs = [
             Job(
                 folder=self.store.job(experiment.job_id(fold, seed)).path,
                 info=MethodInfo(**dict(experiment)),
-                trains=self.registry.method(experiment.method).trains(),
+                trains=cls.trains(),
+                uses_torch=uses_torch(cls),
                 plugins=self.registry.files,
                 dataset=str(self.path or self.dataset.name),
                 data=experiment.dataset,

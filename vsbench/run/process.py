@@ -8,7 +8,9 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 
+from vsbench.api.errors import VsbenchError
 from vsbench.run.job import Job
+from vsbench.training.device import available_devices, seeing_only
 
 POLL_SECONDS = 0.02
 WORKER_ENVIRONMENT = {
@@ -24,18 +26,29 @@ WORKER_ENVIRONMENT = {
 }
 
 
+def _placed(job: Job) -> tuple[Job, dict[str, str]]:
+    """The job as its worker gets it, and the environment in which that sees one device alone."""
+    if job.settings.device == "auto" and not job.uses_torch:
+        return job, {}  # finding the GPUs would import torch
+    devices = available_devices(job.settings.device)
+    device, environment = seeing_only(devices[job.slot % len(devices)])
+    settings = job.settings.model_copy(update={"device": device})
+    return job.model_copy(update={"settings": settings}), environment
+
+
 class WorkerProcess:
     def __init__(self, job: Job, ignored_signals: Sequence[str] = ()) -> None:
         self.job = job
+        placed, environment = _placed(job)
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "vsbench.run.worker", "SIGINT", *ignored_signals],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | WORKER_ENVIRONMENT,
+            env=os.environ | WORKER_ENVIRONMENT | environment,
         )
         assert self._process.stdin
         with contextlib.suppress(BrokenPipeError):  # reported as the exit code
-            self._process.stdin.write(job.model_dump_json().encode() + b"\n")
+            self._process.stdin.write(placed.model_dump_json().encode() + b"\n")
             self._process.stdin.flush()
 
     def running(self) -> bool:
@@ -61,7 +74,10 @@ def supervise(
     job: Job, cancelled: Callable[[], bool] = lambda: False, ignored_signals: Sequence[str] = ()
 ) -> str | None:
     """Run a job to its end from a cluster's task. Returns the cause of its failure, if any."""
-    worker = WorkerProcess(job, ignored_signals)
+    try:
+        worker = WorkerProcess(job, ignored_signals)
+    except VsbenchError as error:  # this machine lacks the device
+        return str(error)
     try:
         while worker.running() and not cancelled():
             time.sleep(POLL_SECONDS)

@@ -2,10 +2,21 @@
 
 import logging
 import os
+import re
 import signal
 import sys
 import threading
 import traceback
+
+# From torch's allocator, the CUDA runtime, cuBLAS and cuDNN.
+OUT_OF_GPU_MEMORY = r"CUDA (error: )?out of memory|CU[A-Z]+_STATUS_\w*ALLOC(ATION)?_FAILED"
+
+
+def _lacking_memory(error: BaseException) -> str | None:
+    if re.search(OUT_OF_GPU_MEMORY, str(error)):
+        return "GPU memory"
+    named = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
+    return "memory" if named or "can't allocate memory" in str(error) else None
 
 
 def _exit_with_parent() -> None:
@@ -34,9 +45,7 @@ def main() -> None:
     try:
         perform(job)
     except (Exception, SystemExit) as error:
-        out_of_memory = isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"
-        if out_of_memory or "can't allocate memory" in str(error):
-            place = "GPU memory" if "CUDA" in str(error) else "memory"
+        if place := _lacking_memory(error):
             report.write(f"it ran out of {place}. Run again with fewer --jobs: it resumes")
         else:
             report.write(explain(error)[:2000])

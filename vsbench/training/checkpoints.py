@@ -1,5 +1,6 @@
 """Saving and restoring training state and weights, without pickled objects."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -80,6 +81,16 @@ def restore(state: Mapping[str, Any], saved: Mapping[str, Any], device: str) -> 
 
 def networks(method: BaseMethod) -> dict[str, nn.Module]:
     return {name: value for name, value in vars(method).items() if isinstance(value, nn.Module)}
+
+
+def copy_of(method: BaseMethod) -> BaseMethod:
+    """A deep copy scatters an LSTM's weights, which cuDNN would then gather at every call."""
+    twin = copy.deepcopy(method)
+    for network in networks(twin).values():
+        for layer in network.modules():
+            if isinstance(layer, nn.RNNBase):
+                layer.flatten_parameters()
+    return twin
 
 
 def weights_of(method: BaseMethod) -> dict[str, Any]:

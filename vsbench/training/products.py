@@ -20,12 +20,19 @@ _ONEDNN = torch.backends.mkldnn.is_available() and (  # type: ignore[no-untyped-
 
 @contextmanager
 def precision(name: str) -> Iterator[None]:
-    """Round the inputs of this package's products to "bfloat16", or keep them in "float32"."""
-    token = _DTYPE.set(getattr(torch, name))
+    """Round the inputs of products, or keep them in "float32".
+
+    "bfloat16" rounds this package's products on a CPU, and "tf32" rounds cuDNN's on a GPU.
+    """
+    cudnn: Any = torch.backends.cudnn
+    token = _DTYPE.set(torch.float32 if name == "tf32" else getattr(torch, name))
+    # Reading `allow_tf32` raises once anybody has set the newer flags; setting it sets them all.
+    allowed, cudnn.allow_tf32 = cudnn.rnn.fp32_precision == "tf32", name == "tf32"
     try:
         yield
     finally:
         _DTYPE.reset(token)
+        cudnn.allow_tf32 = allowed
 
 
 def operand_dtype() -> torch.dtype:

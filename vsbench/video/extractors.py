@@ -53,7 +53,7 @@ def _encoder(
     weights = digest(
         normalisation, *(value.numpy() for _, value in state if value.is_floating_point())
     )
-    dtype = getattr(torch, resolve_precision(precision, device))
+    dtype = torch.bfloat16 if resolve_precision(precision, device) == "bfloat16" else torch.float32
     network = network.eval().to(device, dtype, memory_format=torch.channels_last)
     mean, deviation = (
         255 * torch.tensor(values, device=device)[:, None, None] for values in normalisation
