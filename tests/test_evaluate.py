@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import vsbench
-from helpers import refused, rows, standard_videos, write_h5
+from helpers import ok, refused, rows, standard_videos, write_h5
 
 
 @pytest.fixture
@@ -109,3 +109,20 @@ def test_published_result_files(real):
     ]
     assert (result.n_videos, len(agreeing)) == (25, 25)
     assert vsbench.evaluate(files, "summe-resnet18", metrics=["f1"]).n_videos == 24
+
+
+def test_keyframes_change_what_the_knapsack_gets_and_nothing_else():
+    demo, rng = vsbench.open_dataset("demo"), np.random.default_rng(0)
+    scores = {id: 1 + rng.random(len(demo.video(id).picks)) for id in demo.ids}
+    by_hand = {id: 1.0 * (s >= np.sort(s)[-round(0.3 * len(s))]) for id, s in scores.items()}
+    np.savez("scores.npz", **scores)
+    command = ("evaluate", "scores.npz", "-d", "demo")
+    [plain], [ours] = rows(*command), rows(*command, "--keyframes", "30%")
+    theirs = vsbench.evaluate(by_hand, "demo")
+    assert (ours["f1"], ours["f1_chance"]) == (theirs["f1"], theirs["f1_chance"])
+    assert ours["f1"] != plain["f1"]
+    assert (ours["tau"], ours["f1_human"]) == (plain["tau"], plain["f1_human"])
+    assert ours["ranking"] != plain["ranking"]
+    assert "keyframes" in ok(*command, "--keyframes", 0.3)
+    for share in (0, 30, "nan", "most"):
+        assert "share such as" in refused(*command, "--keyframes", share)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import vsbench
 from vsbench.data.annotations import read_tvsum, read_tvsum_shots
-from vsbench.evaluation.keyshots import capacity, shot_means
+from vsbench.evaluation.keyshots import as_keyframes, capacity, shot_means
 
 
 def brute_force(values, weights, room):
@@ -175,3 +175,13 @@ def test_random_levels(real, name, per_frame, per_step, tolerance):
     assert np.reshape(levels, (-1, 2)).mean(axis=0) == pytest.approx(
         [per_frame, per_step], abs=tolerance
     )
+
+
+@given(
+    scores=st.lists(st.integers(0, 5) | st.floats(0, 1), min_size=1, max_size=30),
+    share=st.floats(0.01, 1),
+)
+def test_keyframes_are_the_steps_that_too_few_others_beat(scores, share):
+    room = max(1, round(share * len(scores)))
+    expected = [score > 0 and sum(other > score for other in scores) < room for score in scores]
+    assert as_keyframes(np.array([scores], float), share)[0].tolist() == expected

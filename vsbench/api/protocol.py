@@ -22,10 +22,14 @@ class Protocol:
     uniform_shots: int | None = None
     """A length in frames, to replace the shipped shots."""
     rounding: Literal["exact", "x1000"] = "exact"
+    keyframes: float | None = None
+    """A share of the steps: the knapsack gets 1 for the highest-scored, and 0 for the rest."""
 
     def __post_init__(self) -> None:
         if not 0 < self.budget <= 1:
             raise VsbenchError(f"the budget is a share such as 0.15 (15%), not {self.budget:g}")
+        if self.keyframes is not None and not 0 < self.keyframes <= 1:
+            raise VsbenchError(f"keyframes are a share such as 0.3 (30%), not {self.keyframes:g}")
         if self.uniform_shots is not None and self.uniform_shots < 1:
             raise VsbenchError("uniform shots must be at least one frame long")
         for setting, choices in CHOICES.items():
@@ -34,7 +38,8 @@ class Protocol:
 
     def __str__(self) -> str:
         shots = f"uniform {self.uniform_shots}-frame" if self.uniform_shots else "shipped"
+        keyframes = f", top {100 * self.keyframes:g}% as 0/1 keyframes" if self.keyframes else ""
         return (
             f"{100 * self.budget:g}% budget, {self.reduction} over annotators, {shots} shots, "
-            f"{self.shot_value} shot value, {self.rounding} knapsack values"
+            f"{self.shot_value} shot value, {self.rounding} knapsack values{keyframes}"
         )

@@ -43,7 +43,9 @@ def key_values(
     return pairs
 
 
-def _share(ctx: click.Context, option: click.Parameter, given: str) -> float:
+def _share(ctx: click.Context, option: click.Parameter, given: str | None) -> float | None:
+    if given is None:
+        return None
     try:
         return round(float(given[:-1]) / 100, 12) if given.endswith("%") else float(given)
     except ValueError as error:
@@ -158,10 +160,16 @@ def protocol(command: Command) -> Command:
         click.option(
             "--rounding", type=choice("exact", "x1000"), default="exact", show_default=True
         ),
+        click.option(
+            "--keyframes",
+            callback=_share,
+            metavar="SHARE",
+            help="Give the knapsack 1 for this share of the steps, the highest-scored, else 0.",
+        ),
     )
     @functools.wraps(command)
     def wrapper(*args: Any, **given: Any) -> Any:
-        keys = ("budget", "reduction", "shot_value", "uniform_shots", "rounding")
+        keys = ("budget", "reduction", "shot_value", "uniform_shots", "rounding", "keyframes")
         return command(
             *args, protocol=vsbench.Protocol(**{key: given.pop(key) for key in keys}), **given
         )

@@ -31,9 +31,18 @@ def shot_means(rows: Array, timeline: Timeline) -> Array:
     return np.asarray(np.maximum(base + np.add.reduceat(scores, first, axis=1), 0))
 
 
+def as_keyframes(rows: Array, share: float) -> Array:
+    """True for each row's highest scores. Ties are all in, so that position decides nothing."""
+    count = max(1, round(share * rows.shape[1]))
+    lowest = np.partition(rows, -count, axis=1)[:, [-count]]
+    return np.asarray((rows >= lowest) & (rows > 0))
+
+
 def choose_shots(rows: Array, timeline: Timeline, protocol: Protocol) -> Array:
     """For each row of step scores, a mask of the shots in its summary."""
     lengths = np.diff(timeline.shots).ravel()
+    if protocol.keyframes:
+        rows = as_keyframes(rows, protocol.keyframes)
     values = shot_means(rows, timeline)
     if protocol.shot_value == "sum":
         values *= lengths
