@@ -16,6 +16,7 @@ from helpers import (
     write_h5,
     write_plugin,
 )
+from vsbench.report import headline
 from vsbench.results.store import JobFolder, predictions_digest
 
 MINE = """
@@ -157,21 +158,20 @@ def test_synthetic_data_and_mistyped_suites_are_refused():
 
 
 def test_questions_are_answered_from_paired_tests_and_quotes_stand_apart():
-    Path("leaderboards/pages").mkdir()
     orders = (["mine", "chance"], ["random", "mine"], ["mine", "absent"], ["mine", "mine"])
     study = {
         "title": "T",
         "suites": ["own"],
         "questions": [{"ask": "?", "order": order} for order in orders],
     }
-    Path("leaderboards/pages/study.yaml").write_text(json.dumps(study))
+    write_page("study", study)
     quoted = {
         "title": "A paper",
         "source": "its table",
         "header": ["method", "F"],
         "rows": [["Famous", "99.9"]],
     }
-    Path("leaderboards/pages/quoted.yaml").write_text(json.dumps({"tables": [quoted]}))
+    write_page("quoted", {"tables": [quoted]})
     ok(*board("run", "own"))
     assert "Yes. Of 2 paired tests, 2 support it" in page("study")
     assert "No. Of 2 paired tests, 0 support it, 2 contradict it" in page("study")
@@ -179,3 +179,69 @@ def test_questions_are_answered_from_paired_tests_and_quotes_stand_apart():
     assert "Not answered: own lacks a complete absent" in page("study")
     assert "Famous" in page("quoted")
     assert "Famous" not in page()
+
+
+def write_page(name, content):
+    Path("leaderboards/pages").mkdir(exist_ok=True)
+    Path(f"leaderboards/pages/{name}.yaml").write_text(json.dumps(content))
+
+
+def measured(*arguments):
+    return rows("compare", "--runs", "leaderboards/own", *arguments)
+
+
+def f_cell(row):
+    return f"{row['f1']:.1f}±{row['f1_ci'][1] - row['f1']:.1f}({row['f1_chance']:.1f})"
+
+
+def test_a_study_shows_the_range_of_settings_and_published_figures_under_both_protocols():
+    write_plugin("""
+        class Mine(vsbench.Method):
+            name = "mine"
+            class Options(vsbench.Options):
+                column: int = 0
+            def score(self, video, ctx):
+                return video.features[:, self.options.column]
+    """)
+    entries = ["mine", "random", *({"name": "mine", "options": {"column": n}} for n in (1, 2))]
+    Path("leaderboards/own.yaml").write_text(json.dumps({"dataset": "data.h5", "methods": entries}))
+    table = {"title": "One", "source": "s", "header": ["method", "F"]}
+    write_page("quoted", {"tables": [table | {"rows": [["Famous", "99.9"], ["Old", "9.9"]]}]})
+    published = {"title": "P", "tables": ["One"], "methods": {"Famous": "mine"}, "keyframes": 0.2}
+    study = {"title": "T", "suites": ["own"], "questions": []}
+    study |= {"settings": {"title": "S", "method": "mine"}}
+    write_page("study", study | {"published": published | {"controls": ["random"]}})
+    ok(*board("run", "own"))
+
+    taus = [row["tau"] for row in measured("-m", "mine")]
+    assert len(taus) == 3
+    assert f"tau {min(taus):.3f} to {max(taus):.3f}." in page("study")
+    both = [measured("-m", "mine", *protocol)[0] for protocol in ((), ("--keyframes", 0.2))]
+    assert f_cell(both[0]) != f_cell(both[1])
+    squeezed = page("study").replace(" ", "")
+    assert f"|Famous|99.9|{f_cell(both[0])}|{f_cell(both[1])}|" in squeezed
+    assert "|Old|9.9|n/a|n/a|" in squeezed
+    assert f"|Control:random|n/a|{f_cell(measured('-m', 'random')[0])}|" in squeezed
+
+    write_page("study", study | {"published": published | {"tables": ["Two"]}})
+    assert "study.yaml: unknown quoted table 'Two'" in refused(*board("build"))
+
+
+def test_build_writes_the_readmes_table_and_verify_checks_it():
+    ok(*board("run", "own"))
+    readme, suites = Path("README.md"), {"own": "Own", "later": "Later"}
+    write_page("readme", {"file": "../README.md", "suites": suites, "methods": ["mine", "absent"]})
+    readme.write_text("No marks.")
+    assert "mark the table's place" in refused(*board("build"))
+    assert readme.read_text() == "No marks."
+
+    readme.write_text(f"Before.\n{headline.START}\nold\n{headline.END}\nAfter.\n")
+    assert "README.md (-) differs" in refused(*board("verify"))
+    assert ok(*board("build")) == "README.md\n"
+    text, [row] = readme.read_text("utf-8"), measured("-m", "mine")
+    assert (text[:8], text[-8:], "old" in text) == ("Before.\n", "\nAfter.\n", False)
+    assert f"|mine|No|{f_cell(row)}|{row['tau']:.3f}±" in text.replace(" ", "")
+    assert f"|Humanlevel||{row['f1_human']:.1f}|" in text.replace(" ", "")
+    assert "agrees" in ok(*board("verify"))
+    readme.write_text(text.replace(f"{row['f1']:.1f}±", "99.9±"), "utf-8")
+    assert "99.9" in refused(*board("verify"))

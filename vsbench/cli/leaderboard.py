@@ -80,7 +80,7 @@ def add(
 @folder
 @click.pass_obj
 def build(plugins: tuple[Path, ...], folder: Path) -> None:
-    """Write the Markdown pages and index.html."""
+    """Write the Markdown pages, index.html and the README's table."""
     for path in vsbench.build_leaderboard(folder, plugins=plugins):
         click.echo(path)
 

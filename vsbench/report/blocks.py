@@ -48,6 +48,16 @@ def with_interval(
     )
 
 
+def estimate_cell(result: Result, metric: str) -> str:
+    estimate = result.estimates[metric]
+    return with_interval(estimate.value, estimate.interval, result.metric(metric))
+
+
+def with_chance(result: Result, metric: str) -> str:
+    chance = number(result.estimates[metric].chance, result.metric(metric))
+    return f"{estimate_cell(result, metric)} ({chance})"
+
+
 def p_value(p: float | None) -> str:
     if p is None:
         return "n/a"
@@ -67,7 +77,7 @@ def metric_header(metrics: Sequence[Metric]) -> list[str]:
 def metric_cells(result: Result, metrics: Sequence[Metric]) -> Iterator[str]:
     for metric in metrics:
         if estimate := result.estimates.get(metric.name):
-            yield with_interval(estimate.value, estimate.interval, metric)
+            yield estimate_cell(result, metric.name)
             yield from (number(estimate.chance, metric), p_value(estimate.p))
         else:
             yield from ["n/a"] * 3

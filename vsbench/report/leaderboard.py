@@ -2,12 +2,13 @@
 
 import difflib
 import logging
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from vsbench.api.errors import VsbenchError, about, some
+from vsbench.api.errors import VsbenchError, about, some, unknown
 from vsbench.api.files import PathLike, write_text
 from vsbench.api.method import CHECKPOINTS
 from vsbench.data.inventory import take_inventory
@@ -22,32 +23,23 @@ from vsbench.report.blocks import (
     metric_header,
 )
 from vsbench.report.formats import as_markdown, escape_markdown
+from vsbench.report.headline import Headline, with_headline
 from vsbench.report.html import Section, page
+from vsbench.report.quoted import Quoted, quoted_section
 from vsbench.report.studies import Study, study_sections
 from vsbench.results.result import DEFAULT_METRICS, Result
 from vsbench.results.runs import groups, load_run, score_runs
 from vsbench.results.scoring import Scorer
-from vsbench.results.suites import Definition, Suite, read_definition, read_suites
+from vsbench.results.suites import Suite, read_definition, read_suites
 
 log = logging.getLogger("vsbench")
 GENERATED = "<!-- Made by `vsbench leaderboard build`. -->"
 
 
-class QuotedTable(Definition):
-    title: str
-    source: str
-    header: list[str]
-    rows: list[list[str]]
-
-
-class Quoted(Definition):
-    tables: list[QuotedTable]
-
-
 def build_leaderboard(
     folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
 ) -> list[Path]:
-    """Write the Markdown pages and index.html, and return the paths of those that changed."""
+    """Write the Markdown pages, index.html and a README's table. Returns the paths that changed."""
     pages = _pages(Path(folder), Registry(plugins), cached=True)
     changed = [path for path, text in pages.items() if _stored(path) != text]
     for path in changed:
@@ -159,18 +151,6 @@ def _provenance(result: Result) -> list[str]:
     ]
 
 
-def _quoted_section(path: Path) -> Section:
-    blocks = [
-        Block(table.title, table.header, table.rows, f"Source: {table.source}")
-        for table in read_definition(Quoted, path).tables
-    ]
-    warning = (
-        "Not measured here and never ranked with measured results: features, splits and "
-        "checkpoint rules differ."
-    )
-    return Section("Figures quoted from papers", [warning], blocks)
-
-
 def _markdown(sections: Sequence[Section]) -> str:
     parts = [GENERATED]
     for index, section in enumerate(sections):
@@ -179,20 +159,34 @@ def _markdown(sections: Sequence[Section]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
+def _ranked(names: Iterable[str], boards: Mapping[str, list[Result]]) -> dict[str, list[Result]]:
+    for name in names:
+        if name not in boards:
+            raise unknown("suite", name, boards)
+    return {name: [result for result in boards[name] if result.ranked] for name in names}
+
+
 def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
     suites = read_suites(folder)
     boards = {name: _score(suite, registry, cached) for name, suite in suites.items()}
     order = sorted(suites, key=lambda name: not boards[name])
     contents = {name: [_suite_section(suites[name], boards[name])] for name in order}
+    pages, quotes = {}, folder / "pages/quoted.yaml"
+    quoted = read_definition(Quoted, quotes) if quotes.exists() else Quoted()
     for path in sorted(folder.glob("pages/*.yaml")):
         if path.stem in contents:
             raise VsbenchError(f"{path} has the name of a suite")
-        quoted = path.stem == "quoted"
-        contents[path.stem] = (
-            [_quoted_section(path)]
-            if quoted
-            else study_sections(read_definition(Study, path), boards)
-        )
+        if path == quotes:
+            contents[path.stem] = [quoted_section(quoted)]
+        elif path.stem == "readme":
+            headline = read_definition(Headline, path)
+            with about(path):
+                readme = Path(os.path.normpath(folder / headline.file))
+                pages[readme] = with_headline(readme, headline, _ranked(headline.suites, boards))
+        else:
+            study = read_definition(Study, path)
+            with about(path):
+                contents[path.stem] = study_sections(study, _ranked(study.suites, boards), quoted)
 
     links = [
         f"- [{escape_markdown(sections[0].heading)}](<{name}.md>)"
@@ -210,7 +204,8 @@ def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
         ]
     )
     everything = [section for sections in contents.values() for section in sections]
-    return {folder / f"{name}.md": _markdown(sections) for name, sections in contents.items()} | {
+    pages |= {folder / f"{name}.md": _markdown(sections) for name, sections in contents.items()}
+    return pages | {
         folder / "README.md": index,
         folder / "index.html": page("vsbench leaderboards", everything) + "\n",
     }

@@ -6,9 +6,16 @@ from itertools import pairwise
 import numpy as np
 import pydantic
 
-from vsbench.api.errors import unknown
-from vsbench.report.blocks import Block, difference_cells, label
+from vsbench.report.blocks import (
+    Block,
+    difference_cells,
+    label,
+    metric_cells,
+    metric_header,
+    number,
+)
 from vsbench.report.html import Section
+from vsbench.report.quoted import Published, Quoted, published_section
 from vsbench.results.result import Result
 from vsbench.results.runs import differences, find, over_chance
 from vsbench.results.statistics import ALPHA, paired
@@ -24,24 +31,55 @@ class Question(Definition):
     """The claim: each of these methods beats the next. The last may be "chance"."""
 
 
+class Settings(Definition):
+    """Shows every entry of one method, whatever its options, and the range of their results."""
+
+    title: str
+    text: list[str] = []
+    method: str
+
+
 class Study(Definition):
     title: str
     introduction: list[str] = []
     suites: list[str]
     questions: list[Question]
+    settings: Settings | None = None
+    published: Published | None = None
     limits: list[str] = []
 
 
-def study_sections(study: Study, boards: Mapping[str, Sequence[Result]]) -> list[Section]:
-    for name in study.suites:
-        if name not in boards:
-            raise unknown("suite", name, boards)
-    chosen = {name: [result for result in boards[name] if result.ranked] for name in study.suites}
-    return [
-        Section(study.title, study.introduction),
-        *(_answer(question, chosen) for question in study.questions),
-        *([Section("What can be concluded", study.limits)] if study.limits else []),
+def study_sections(
+    study: Study, boards: Mapping[str, Sequence[Result]], quoted: Quoted
+) -> list[Section]:
+    sections = [Section(study.title, study.introduction)]
+    sections += [_answer(question, boards) for question in study.questions]
+    if study.settings:
+        blocks = (_range(study.settings.method, *board) for board in boards.items())
+        sections.append(Section(study.settings.title, study.settings.text, list(blocks)))
+    if study.published:
+        sections.append(published_section(study.published, quoted, boards))
+    if study.limits:
+        sections.append(Section("What can be concluded", study.limits))
+    return sections
+
+
+def _range(method: str, suite: str, board: Sequence[Result]) -> Block:
+    results = sorted((r for r in board if r.method == method), key=lambda result: result.label)
+    if not results:
+        return Block(suite, ["options"], [], notes=[f"It has no complete entry of {method}."])
+    metrics = list(map(results[0].metric, METRICS))
+    rows = [
+        [r.label.removeprefix(method).strip() or "defaults", *metric_cells(r, metrics)]
+        for r in results
     ]
+    ranges = []
+    for metric in metrics:
+        values = [result.estimates[metric.name].value for result in results]
+        low, high = (number(value, metric) for value in (min(values), max(values)))
+        ranges.append(f"{label(metric)} {low} to {high}")
+    note = f"Range over these {len(results)}: {', '.join(ranges)}."
+    return Block(suite, ["options", *metric_header(metrics)], rows, notes=[note])
 
 
 def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Section:

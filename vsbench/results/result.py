@@ -89,6 +89,9 @@ class Result:
     def metrics(self) -> list[Metric]:
         return list(self.scorer.metrics)
 
+    def metric(self, name: str) -> Metric:
+        return next(metric for metric in self.metrics if metric.name == name)
+
     @property
     def label(self) -> str:
         return method_label(self.method, self.changed_options)

@@ -8,6 +8,7 @@ import numpy as np
 
 from vsbench.api.digest import digest
 from vsbench.api.errors import VsbenchError, unknown
+from vsbench.api.protocol import Protocol
 from vsbench.results.records import Experiment, Record
 from vsbench.results.result import Result, summarise
 from vsbench.results.scoring import Predictions, Scorer
@@ -90,6 +91,16 @@ def score_runs(scorer: Scorer, runs: Sequence[Run], best_epoch: bool = False) ->
             )
         )
     return results
+
+
+def rescored(results: Sequence[Result], protocol: Protocol, metric: str) -> list[Result]:
+    """One metric of results that share a dataset, under another protocol."""
+    scorer = results[0].scorer.under(protocol, metric)
+    measured = iter(scorer.measure([job for result in results for job in result.predictions]))
+    return [
+        summarise(scorer, r.predictions, [*islice(measured, len(r.predictions))], method=r.method)
+        for r in results
+    ]
 
 
 def _best_epoch_gain(scorer: Scorer, run: Run) -> dict[str, float | None]:

@@ -48,6 +48,10 @@ class Scorer:
         self.shifts = min(MOST_SHIFTS, max(FEWEST_SHIFTS, SHIFTS_PER_DATASET // len(dataset.ids)))
         self.key = digest(inventory.timelines, inventory.labels, dataclasses.asdict(self.protocol))
 
+    def under(self, protocol: Protocol, metric: str) -> "Scorer":
+        chosen = {known: code for known, code in self.metrics.items() if known.name == metric}
+        return Scorer(self.dataset, self.inventory, protocol, chosen, self._cache)
+
     def labelled(self, predictions: Predictions) -> list[str]:
         return [id for id in predictions if id not in self.inventory.without_summaries]
 

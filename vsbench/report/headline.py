@@ -1,0 +1,55 @@
+"""The table of results that `leaderboard build` keeps up to date inside a README."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pydantic
+
+from vsbench.api.errors import VsbenchError, about
+from vsbench.report.blocks import Block, estimate_cell, label, number, with_chance
+from vsbench.report.formats import as_markdown
+from vsbench.results.result import Result
+from vsbench.results.runs import find
+from vsbench.results.suites import Definition
+
+START, END = "<!-- Start of `vsbench leaderboard build`'s table. -->", "<!-- End of its table. -->"
+METRICS = ("f1", "tau")
+
+
+class Headline(Definition):
+    file: Path
+    """Relative to the leaderboards' folder."""
+    suites: dict[str, str] = pydantic.Field(min_length=1)
+    """Each suite's name in the table's header."""
+    methods: list[str] = pydantic.Field(min_length=1)
+
+
+def with_headline(path: Path, headline: Headline, boards: Mapping[str, Sequence[Result]]) -> str:
+    """The text of `path`, with the table between its two marks."""
+    with about(path, OSError, ValueError):
+        before, _, rest = path.read_text("utf-8").partition(START)
+        _, found, after = rest.partition(END)
+        if not found:
+            raise VsbenchError(f"mark the table's place with the lines {START} and {END}")
+    return f"{before}{START}\n\n{as_markdown(_table(headline, boards))}\n\n{END}{after}"
+
+
+def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
+    boards = {suite: board for suite, board in boards.items() if board}
+    header, human = ["Method", "Labels"], ["Human level", ""]
+    for suite, board in boards.items():
+        for metric in map(board[0].metric, METRICS):
+            header.append(f"{headline.suites[suite]} {label(metric)}")
+            human.append(number(board[0].estimates[metric.name].human, metric))
+    rows = []
+    for name in headline.methods:
+        results = [find(board, name) for board in boards.values()]
+        labels = next(("Yes" if r.supervised else "No" for r in results if r), "n/a")
+        rows.append([name, labels, *(cell for result in results for cell in _cells(result))])
+    return Block("", header, [*rows, human], text_columns=2)
+
+
+def _cells(result: Result | None) -> list[str]:
+    if result is None:
+        return ["n/a"] * len(METRICS)
+    return [with_chance(result, "f1"), estimate_cell(result, "tau")]
