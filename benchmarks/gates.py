@@ -8,6 +8,8 @@ own/mean   the same, as a share of the error of the training set's mean vector: 
 between    the correlation of different test videos' scores, stretched to one length: under 0.4
 mean       the mean test score: within 0.05 of sigma
 untrained  the correlation of the test scores with the untrained selector's: under 0.8
+
+sd, the standard deviation of a video's scores, is no gate. The exit code is 1 if a gate fails.
 """
 
 import argparse
@@ -16,6 +18,7 @@ import sys
 import numpy as np
 
 from vsbench.api.digest import derive_seed
+from vsbench.api.errors import VsbenchError, counted
 from vsbench.registry import Registry
 from vsbench.results.runs import load_run
 from vsbench.results.store import Store
@@ -23,6 +26,7 @@ from vsbench.run.execute import Execution, execute
 from vsbench.run.plan import Benchmark, configure
 from vsbench.training import UnitFeatures, fitting
 from vsbench.training.loop import TrainingContext
+from vsbench_cyclesum.base import SelectorMethod
 
 COMMON_LENGTH = 100
 
@@ -87,7 +91,10 @@ def main():
     given = parser.parse_args()
 
     registry, store, where = Registry(), Store(given.runs), Execution(device=given.device)
-    methods = configure(registry, given.method, dict(pair.split("=", 1) for pair in given.option))
+    methods = configure(registry, given.method, dict(p.partition("=")[::2] for p in given.option))
+    for method in methods:
+        if not isinstance(method, SelectorMethod):
+            raise VsbenchError(f"{method.name} is not of the Cycle-SUM family")
     benches = [Benchmark(registry, store, name, "cv5") for name in given.dataset]
     plan = [(bench, bench.experiment(m, given.seeds)) for bench in benches for m in methods]
     jobs = []
@@ -104,7 +111,7 @@ def main():
         failed = failed_gates(means, experiment.options["sigma"])
         alive = alive and not failed
         print(
-            f"{experiment.label} on {bench.dataset.name}, {len(each)} jobs:",
+            f"{experiment.label} on {bench.dataset.name}, {counted(len(each), 'job')}:",
             *(f"{gate} {value:.3f}," for gate, value in means.items()),
             f"FAILS {' and '.join(failed)}" if failed else "passes",
         )
@@ -112,4 +119,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except VsbenchError as error:
+        sys.exit(str(error))

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -155,6 +156,16 @@ def test_synthetic_data_and_mistyped_suites_are_refused():
     assert "synthetic" in refused(*board("run", "own"))
     Path("leaderboards/own.yaml").write_text("dataset: data.h5\nprotocol: {budgett: 0.2}")
     assert "own.yaml: protocol.budgett" in refused(*board("run", "own"))
+    Path("leaderboards/own.yaml").write_text("dataset: data.h5\nprotocol: {keyframes: true}")
+    assert "True is not a share" in refused(*board("run", "own"))
+
+
+def test_a_suites_shares_may_be_percentages():
+    Path("leaderboards/own.yaml").write_text(
+        "dataset: data.h5\nprotocol: {budget: 20%, keyframes: 30%}\nmethods: [mine]"
+    )
+    ok(*board("run", "own"))
+    assert re.search("20% budget.*top 30% as 0/1 keyframes", page())
 
 
 def test_questions_are_answered_from_paired_tests_and_quotes_stand_apart():
@@ -223,14 +234,28 @@ def test_a_study_shows_the_range_of_settings_and_published_figures_under_both_pr
     assert "|Old|9.9|n/a|n/a|" in squeezed
     assert f"|Control:random|n/a|{f_cell(measured('-m', 'random')[0])}|" in squeezed
 
-    write_page("study", study | {"published": published | {"tables": ["Two"]}})
-    assert "study.yaml: unknown quoted table 'Two'" in refused(*board("build"))
+    for mistake, cause in (
+        ({"tables": ["Two"]}, "unknown quoted table 'Two'"),
+        ({"methods": {"Famos": "mine"}}, "unknown quoted method 'Famos'"),
+        ({"controls": ["randm"]}, "unknown method 'randm'"),
+        ({"keyframes": True}, "published.keyframes: Value error, True is not a share"),
+    ):
+        write_page("study", study | {"published": published | mistake})
+        assert f"study.yaml: {cause}" in refused(*board("build"))
+
+    # Another setting must not stand in for the default one while that is incomplete.
+    shutil.rmtree(f"leaderboards/own/jobs/{both[0]['jobs'][0]}")
+    questions = [{"ask": "?", "order": ["mine", "chance"]}]
+    write_page("study", study | {"published": published, "questions": questions})
+    ok(*board("build"))
+    assert "|Famous|99.9|n/a|n/a|" in page("study").replace(" ", "")
+    assert "lacks a complete mine" in page("study")
 
 
 def test_build_writes_the_readmes_table_and_verify_checks_it():
     ok(*board("run", "own"))
     readme, suites = Path("README.md"), {"own": "Own", "later": "Later"}
-    write_page("readme", {"file": "../README.md", "suites": suites, "methods": ["mine", "absent"]})
+    write_page("readme", {"file": "../README.md", "suites": suites, "methods": ["mine", "uniform"]})
     readme.write_text("No marks.")
     assert "mark the table's place" in refused(*board("build"))
     assert readme.read_text() == "No marks."

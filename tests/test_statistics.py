@@ -84,3 +84,7 @@ def test_repeats_of_a_video_are_averaged_before_anything_else():
     )
     for key in ("n_videos", "f1", "f1_ci", "f1_chance", "f1_p", "tau_ci"):
         assert repeated[key] == pytest.approx(once[key])
+
+
+def test_rounding_error_is_no_gain():
+    assert statistics.paired(np.linspace(1e-15, 2e-15, 30)).p == 1

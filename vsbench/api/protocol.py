@@ -12,6 +12,15 @@ CHOICES = {
 }
 
 
+def as_share(given: object) -> float:
+    """From 0.15, "0.15" or "15%"."""
+    text = str(given)
+    try:
+        return round(float(text[:-1]) / 100, 12) if text.endswith("%") else float(text)
+    except ValueError as error:
+        raise ValueError(f"{given!r} is not a share such as 0.15 or 15%") from error
+
+
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
     budget: float = 0.15
@@ -28,8 +37,8 @@ class Protocol:
     def __post_init__(self) -> None:
         if not 0 < self.budget <= 1:
             raise VsbenchError(f"the budget is a share such as 0.15 (15%), not {self.budget:g}")
-        if self.keyframes is not None and not 0 < self.keyframes <= 1:
-            raise VsbenchError(f"keyframes are a share such as 0.3 (30%), not {self.keyframes:g}")
+        if self.keyframes is True or not (self.keyframes is None or 0 < self.keyframes <= 1):
+            raise VsbenchError(f"keyframes are a share such as 0.3 (30%), not {self.keyframes}")
         if self.uniform_shots is not None and self.uniform_shots < 1:
             raise VsbenchError("uniform shots must be at least one frame long")
         for setting, choices in CHOICES.items():

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import click
 
 import vsbench
+from vsbench.api.protocol import as_share
 
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
@@ -44,12 +45,10 @@ def key_values(
 
 
 def _share(ctx: click.Context, option: click.Parameter, given: str | None) -> float | None:
-    if given is None:
-        return None
     try:
-        return round(float(given[:-1]) / 100, 12) if given.endswith("%") else float(given)
+        return None if given is None else as_share(given)
     except ValueError as error:
-        raise click.BadParameter(f"{given!r} is not a share such as 0.15 or 15%") from error
+        raise click.BadParameter(str(error)) from error
 
 
 def _shot_length(ctx: click.Context, option: click.Parameter, given: str) -> int | None:

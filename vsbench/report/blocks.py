@@ -19,6 +19,7 @@ LEGEND = (
     "Higher is better. ±: 95% interval over videos. chance: the same scores shifted in time. "
     "p: how often shifted scores do as well; above .05, the result is not shown to beat chance."
 )
+WITH_CHANCE = "±: 95% interval over videos. In brackets: chance, the same scores shifted in time."
 
 
 @dataclass
@@ -113,7 +114,10 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
             + ("." if same_videos else f" (human level: {human_level(result)}).")
         )
     if result.stale:
-        yield "Stale, so not ranked: the method's code has changed since. Run it again."
+        yield (
+            "Stale, so not ranked: the method's code has changed since this run of version "
+            f"{result.version}. Run it again."
+        )
     if result.checkpoint == "test":
         yield "Not ranked: its epoch was chosen on the test videos."
     if result.changed_options:

@@ -1,15 +1,25 @@
 """The table of results that `leaderboard build` keeps up to date inside a README."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pydantic
 
 from vsbench.api.errors import VsbenchError, about
-from vsbench.report.blocks import Block, estimate_cell, label, number, with_chance
+from vsbench.api.protocol import Protocol
+from vsbench.report.blocks import (
+    WITH_CHANCE,
+    Block,
+    estimate_cell,
+    label,
+    number,
+    widest,
+    with_chance,
+)
 from vsbench.report.formats import as_markdown
 from vsbench.results.result import Result
-from vsbench.results.runs import find
+from vsbench.results.runs import ranked_entry
 from vsbench.results.suites import Definition
 
 START, END = "<!-- Start of `vsbench leaderboard build`'s table. -->", "<!-- End of its table. -->"
@@ -40,13 +50,17 @@ def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
     for suite, board in boards.items():
         for metric in map(board[0].metric, METRICS):
             header.append(f"{headline.suites[suite]} {label(metric)}")
-            human.append(number(board[0].estimates[metric.name].human, metric))
+            human.append(number(widest(board).estimates[metric.name].human, metric))
     rows = []
     for name in headline.methods:
-        results = [find(board, name) for board in boards.values()]
+        results = [ranked_entry(board, name) for board in boards.values()]
         labels = next(("Yes" if r.supervised else "No" for r in results if r), "n/a")
         rows.append([name, labels, *(cell for result in results for cell in _cells(result))])
-    return Block("", header, [*rows, human], text_columns=2)
+    notes = [WITH_CHANCE]
+    for suite, board in boards.items():
+        if replace(board[0].protocol, reduction=None) != Protocol():
+            notes.append(f"{headline.suites[suite]}: {board[0].protocol}.")
+    return Block("", header, [*rows, human], notes=notes, text_columns=2)
 
 
 def _cells(result: Result | None) -> list[str]:

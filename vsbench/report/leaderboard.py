@@ -77,7 +77,8 @@ def verify_leaderboard(
             changes = difflib.unified_diff(stored.splitlines(), text.splitlines(), n=0, lineterm="")
             shown = "\n".join(line[:200] for line in islice(changes, 3, 9))
             raise VsbenchError(
-                f"{path} (-) differs from what the stored predictions give (+):\n{shown}"
+                f"{path} (-) differs from what the stored predictions give (+):\n{shown}\n"
+                "If they are right, run `vsbench leaderboard build`"
             )
 
 
@@ -159,11 +160,22 @@ def _markdown(sections: Sequence[Section]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _ranked(names: Iterable[str], boards: Mapping[str, list[Result]]) -> dict[str, list[Result]]:
-    for name in names:
+def _boards_of(
+    suites: Iterable[str],
+    entries: Iterable[str],
+    boards: Mapping[str, list[Result]],
+    registry: Registry,
+) -> dict[str, list[Result]]:
+    """An entry may be still to run, but it must be of a method that exists."""
+    for name in suites:
         if name not in boards:
             raise unknown("suite", name, boards)
-    return {name: [result for result in boards[name] if result.ranked] for name in names}
+    entered = (result.method for board in boards.values() for result in board)
+    known = dict.fromkeys([*entered, *registry.entries["method"]])
+    for name in entries:
+        if name not in known and name.partition(" ")[0] not in known:
+            raise unknown("method", name, known)
+    return {name: boards[name] for name in suites}
 
 
 def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
@@ -182,11 +194,13 @@ def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
             headline = read_definition(Headline, path)
             with about(path):
                 readme = Path(os.path.normpath(folder / headline.file))
-                pages[readme] = with_headline(readme, headline, _ranked(headline.suites, boards))
+                shown = _boards_of(headline.suites, headline.methods, boards, registry)
+                pages[readme] = with_headline(readme, headline, shown)
         else:
             study = read_definition(Study, path)
             with about(path):
-                contents[path.stem] = study_sections(study, _ranked(study.suites, boards), quoted)
+                shown = _boards_of(study.suites, study.entries, boards, registry)
+                contents[path.stem] = study_sections(study, shown, quoted)
 
     links = [
         f"- [{escape_markdown(sections[0].heading)}](<{name}.md>)"

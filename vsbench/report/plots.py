@@ -13,6 +13,7 @@ from vsbench.registry import Registry
 from vsbench.report.blocks import heading, label, video_title, widest
 from vsbench.report.compare import select_runs
 from vsbench.report.timeline import annotation, scaled, selection
+from vsbench.results.records import Experiment
 from vsbench.results.result import Result
 from vsbench.results.runs import groups
 from vsbench.results.store import Store
@@ -25,7 +26,13 @@ LINE_STYLES = ("-", "--", ":", "-.")
 
 
 def _name(result: Result) -> str:
+    if result.stale:
+        return result.label + _stale(result)
     return result.label + ("" if result.ranked else " (not ranked)")
+
+
+def _stale(made: Result | Experiment) -> str:
+    return f" (stale, version {made.version})"
 
 
 @contextmanager
@@ -113,10 +120,11 @@ def plot_video(results: Sequence[Result], video: str, output: PathLike) -> None:
             )
             score = "" if chosen.f1 is None else f"F {chosen.f1:.1f}, "
             extent = f"scores from {chosen.scores.min():.3g} to {chosen.scores.max():.3g}"
-            axes.set_title(f"{result.label}: {score}{extent}", loc="left", fontsize=9)
+            axes.set_title(f"{_name(result)}: {score}{extent}", loc="left", fontsize=9)
             axes.set(xlim=(0, chosen.bounds[-1]), ylim=(0, 1.05), yticks=[0, 1])
         column[-1].set_xlabel("frame")
-        figure.suptitle(" ".join([f"{results[0].dataset}:", id, video_title(results[0], id)]))
+        title = f"{results[0].dataset}: {id} {video_title(results[0], id)}"
+        figure.suptitle(f"{title}\n{results[0].protocol}", fontsize=9)
         _legend(figure)
         save(figure, path)
 
@@ -138,6 +146,7 @@ def plot_training(
     curves: dict[str, list[tuple[str, list[float], list[float]]]] = {}
     for run in (run for found in selected.values() for run in found):
         name = f"{run.experiment.label} on {run.experiment.dataset.name}"
+        name += _stale(run.experiment) if run.stale else ""
         for job in run.jobs:
             epochs = [row for row in job.folder.history() if "epoch" in row]
             for key in dict.fromkeys(

@@ -2,14 +2,16 @@
 
 import dataclasses
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
 import pydantic
 
 from vsbench.api.errors import VsbenchError, unknown
-from vsbench.report.blocks import Block, with_chance
+from vsbench.api.protocol import as_share
+from vsbench.report.blocks import WITH_CHANCE, Block, with_chance
 from vsbench.report.html import Section
 from vsbench.results.result import Result
-from vsbench.results.runs import find, rescored
+from vsbench.results.runs import ranked_entry, rescored
 from vsbench.results.suites import Definition
 
 METRIC = "f1"
@@ -31,11 +33,15 @@ class Published(Definition):
 
     title: str
     text: list[str] = []
-    tables: list[str]
+    tables: list[str] = pydantic.Field(min_length=1)
     methods: dict[str, str]
     """The entry that stands for each name in those tables."""
     controls: list[str] = []
-    keyframes: float = pydantic.Field(gt=0, le=1)
+    keyframes: Annotated[float, pydantic.BeforeValidator(as_share), pydantic.Field(gt=0, le=1)]
+
+    @property
+    def entries(self) -> list[str]:
+        return [*self.methods.values(), *self.controls]
 
 
 def quoted_section(quoted: Quoted) -> Section:
@@ -53,35 +59,48 @@ def quoted_section(quoted: Quoted) -> Section:
 def published_section(
     published: Published, quoted: Quoted, boards: Mapping[str, Sequence[Result]]
 ) -> Section:
-    names = [*published.methods.values(), *published.controls]
-    measured = [_under_both(board, names, published.keyframes) for board in boards.values()]
-    tables, blocks = {table.title: table for table in quoted.tables}, []
+    tables = {table.title: table for table in quoted.tables}
     for title in published.tables:
         if title not in tables:
             raise unknown("quoted table", title, tables)
-        table = tables[title]
-        if {len(row) for row in (table.header, *table.rows)} != {1 + len(boards)}:
-            raise VsbenchError(f"the quoted table {title!r} needs one column for each suite")
-        rows = [(name, published.methods.get(name), figures) for name, *figures in table.rows]
-        rows += [(f"Control: {name}", name, ["n/a"] * len(boards)) for name in published.controls]
-        header = [f"{c}: {k}" for c in table.header[1:] for k in ("paper", "scores", "keyframes")]
-        block = Block(title, [table.header[0], *header], [])
-        for name, entry, figures in rows:
-            block.rows.append([name])
-            for figure, cells in zip(figures, measured, strict=True):
-                block.rows[-1] += [figure, *cells.get(entry or "", ["n/a", "n/a"])]
-        blocks.append(block)
-    if blocks:
-        blocks[-1].notes = [
-            f"paper: quoted. scores: measured on {' and '.join(boards)}, under each suite's "
-            f"protocol. keyframes: the same runs with --keyframes {published.keyframes:g}. "
-            "±: 95% interval over videos. In brackets: the same scores shifted in time."
-        ]
+        if {len(row) for row in (tables[title].header, *tables[title].rows)} != {1 + len(boards)}:
+            raise VsbenchError(
+                f"each row of {title!r} in quoted.yaml needs a name and one figure for each suite"
+            )
+    names = [row[0] for title in published.tables for row in tables[title].rows]
+    for name in published.methods:
+        if name not in names:
+            raise unknown("quoted method", name, dict.fromkeys(names))
+
+    measured = {
+        suite: _under_both(board, published.entries, published.keyframes)
+        for suite, board in boards.items()
+    }
+    blocks = [_beside(tables[title], published, measured) for title in published.tables]
+    blocks[-1].notes = [
+        "scores: F under the suite's protocol. keyframes: F of the same runs with --keyframes "
+        f"{published.keyframes:g}. {WITH_CHANCE}"
+    ]
     return Section(published.title, published.text, blocks)
 
 
+def _beside(
+    table: QuotedTable, published: Published, measured: Mapping[str, Mapping[str, list[str]]]
+) -> Block:
+    block = Block(table.title, table.header[:1], [])
+    for column, suite in zip(table.header[1:], measured, strict=True):
+        block.header += [f"{column}, quoted", f"{suite}, scores", f"{suite}, keyframes"]
+    rows = [(name, published.methods.get(name, ""), figures) for name, *figures in table.rows]
+    rows += [(f"Control: {name}", name, ["n/a"] * len(measured)) for name in published.controls]
+    for name, entry, figures in rows:
+        block.rows.append([name])
+        for figure, cells in zip(figures, measured.values(), strict=True):
+            block.rows[-1] += [figure, *cells.get(entry, ["n/a", "n/a"])]
+    return block
+
+
 def _under_both(board: Sequence[Result], names: list[str], share: float) -> dict[str, list[str]]:
-    found = {name: result for name in names if (result := find(board, name))}
+    found = {name: result for name in names if (result := ranked_entry(board, name))}
     if not found:
         return {}
     protocol = dataclasses.replace(board[0].protocol, keyframes=share)

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pydantic
 
+from vsbench.api.errors import counted
 from vsbench.report.blocks import (
     Block,
     difference_cells,
@@ -48,6 +49,12 @@ class Study(Definition):
     published: Published | None = None
     limits: list[str] = []
 
+    @property
+    def entries(self) -> list[str]:
+        """Those of its tables. A question says so itself when it lacks one."""
+        varied = [self.settings.method] if self.settings else []
+        return varied + (self.published.entries if self.published else [])
+
 
 def study_sections(
     study: Study, boards: Mapping[str, Sequence[Result]], quoted: Quoted
@@ -65,7 +72,9 @@ def study_sections(
 
 
 def _range(method: str, suite: str, board: Sequence[Result]) -> Block:
-    results = sorted((r for r in board if r.method == method), key=lambda result: result.label)
+    results = sorted(
+        (r for r in board if r.method == method and r.ranked), key=lambda result: result.label
+    )
     if not results:
         return Block(suite, ["options"], [], notes=[f"It has no complete entry of {method}."])
     metrics = list(map(results[0].metric, METRICS))
@@ -78,7 +87,7 @@ def _range(method: str, suite: str, board: Sequence[Result]) -> Block:
         values = [result.estimates[metric.name].value for result in results]
         low, high = (number(value, metric) for value in (min(values), max(values)))
         ranges.append(f"{label(metric)} {low} to {high}")
-    note = f"Range over these {len(results)}: {', '.join(ranges)}."
+    note = f"Range over {counted(len(results), 'setting')}: {', '.join(ranges)}."
     return Block(suite, ["options", *metric_header(metrics)], rows, notes=[note])
 
 
@@ -87,14 +96,15 @@ def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Secti
     count = len(claims) * len(METRICS)
     rows, tests = [], []
     for suite, better, worse in claims:
-        first, second = find(boards[suite], better), find(boards[suite], worse)
+        found = (find(boards[suite], name) for name in (better, worse))
+        first, second = (result if result and result.ranked else None for result in found)
         if first is None or (second is None and worse != CHANCE):
             return Section(
                 question.ask,
                 [f"Not answered: {suite} lacks a complete {worse if first else better}."],
             )
         metrics = [metric for metric in first.metrics if metric.name in METRICS]
-        rows.append([suite, f"{better} minus {worse}"])
+        rows.append([suite, f"{first.label} minus {second.label if second else worse}"])
         for metric in metrics:
             changes = (
                 differences(first, second, metric.name)

@@ -153,6 +153,11 @@ def find(group: Sequence[Result], name: str) -> Result | None:
     return found[0] if found else None
 
 
+def ranked_entry(group: Sequence[Result], label: str) -> Result | None:
+    """By its label alone, so that a bare name never stands for other options than the defaults."""
+    return next((result for result in group if result.label == label and result.ranked), None)
+
+
 def compare_with(results: Sequence[Result], name: str) -> None:
     """Add to each result its paired differences from the named one of its own ranking."""
     pairs = [(group, find(group, name)) for group in groups(results)]

@@ -8,6 +8,7 @@ from vsbench.api.arrays import Array
 
 ALPHA = 0.05
 DRAWS = 1999
+ROUNDING_ERROR = 1e-9
 VIDEOS_PER_CHUNK = 500
 
 
@@ -32,6 +33,8 @@ def paired(differences: Array, comparisons: int = 1) -> Difference:
     """A two-sided paired t-test, with Bonferroni's correction of both the interval and p."""
     from scipy.special import stdtr
 
+    # Equal values that were summed in another order must not count as a steady gain.
+    differences = np.where(np.abs(differences) > ROUNDING_ERROR, differences, 0)
     mean, count = float(differences.mean()), len(differences)
     if count < 2:
         return Difference(mean, None, None)
@@ -54,4 +57,4 @@ def shift_p_value(table: Array) -> float:
         rows = table[start : start + VIDEOS_PER_CHUNK]
         columns = rng.integers(rows.shape[1], size=(len(rows), DRAWS), dtype=np.int16)
         gains += np.take_along_axis(rows - rows[:, :1], columns, axis=1).sum(axis=0)
-    return (1 + int((gains >= -1e-9).sum())) / (1 + DRAWS)
+    return (1 + int((gains >= -ROUNDING_ERROR).sum())) / (1 + DRAWS)

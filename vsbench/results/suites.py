@@ -7,7 +7,7 @@ import pydantic
 
 from vsbench.api.errors import VsbenchError, about, unknown
 from vsbench.api.files import PathLike
-from vsbench.api.protocol import Protocol
+from vsbench.api.protocol import Protocol, as_share
 from vsbench.data.split_files import load_yaml
 from vsbench.results.store import Store, validated
 
@@ -43,6 +43,14 @@ class Suite(Definition):
     protocol: Protocol = Protocol()
     rank_by: str = "tau"
     methods: list[SuiteMethod] = []
+
+    @pydantic.field_validator("protocol", mode="before")
+    @classmethod
+    def _shares_as_typed(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        shares = (key for key in ("budget", "keyframes") if given.get(key) is not None)
+        return given | {key: as_share(given[key]) for key in shares}
 
     @property
     def name(self) -> str:
