@@ -19,3 +19,8 @@ methods:
   - {name: vasnet, seeds: 1}
   - {name: casum, seeds: 1}
   - {name: pglsum, seeds: 1}
+  # Other readings of what the Cycle-SUM paper leaves open. Each passes benchmarks/gates.py.
+  - {name: cyclesum, options: {hidden_size: 100}}
+  - {name: cyclesum, options: {hidden_size: 100, epochs: 10, pretrain_epochs: 8}}
+  - {name: cyclesum, options: {hidden_size: 100, lambda_gan: 0.01, lambda_cycle: 0.5}}
+  - {name: cyclesum, options: {hidden_size: 100, critic_layers: 2, generator_steps: 2, lambda_gan: 0.1}}
