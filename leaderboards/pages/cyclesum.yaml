@@ -4,6 +4,9 @@ introduction:
     Each answer comes from two-sided paired t-tests over videos, on F and on tau, in both ResNet-18
     suites. A video's seeds are averaged first. Within a question, intervals (95%) and p are
     corrected for the number of tests (Bonferroni). Chance is a method's own scores, shifted in time.
+  - >-
+    The model is alive by the label-free gates of docs/methods/cyclesum.md: its generator rebuilds a
+    training video from that video's summary, and its scores depend on the video and on training.
 suites: [summe-resnet18, tvsum-resnet18]
 questions:
   - {ask: "Does Cycle-SUM beat chance?", order: [cyclesum, chance]}
@@ -11,16 +14,42 @@ questions:
   - {ask: "Does it beat SUM-GAN?", order: [cyclesum, sumgan]}
   - ask: Does the paper's order of ablations hold?
     order: [cyclesum, cyclesum-gf, cyclesum-gb, cyclesum-2g, cyclesum-1g, cyclesum-c]
+settings:
+  title: Does the answer depend on our settings?
+  text:
+    - >-
+      One setting cannot stand for a paper that leaves so much open. Four others, with narrower networks
+      and one seed, vary the length of training, the loss weights and the critics. Each passes the
+      gates, and all were listed before any was scored. Here p is the one-sided shift test's, and is
+      not corrected for the number of rows.
+  method: cyclesum
+published:
+  title: The paper's tables beside ours
+  text:
+    - >-
+      The paper gives the knapsack 0/1 keyframes, and vsbench the scores, so ours are shown both ways.
+      The paper does not say how it picks its keyframes: we take the top 30% of the steps, its sigma.
+    - >-
+      The columns are not like for like. The paper has GoogLeNet features (1,024 wide), and we have
+      ResNet-18 (512 wide) at every 30th frame, where the standard GoogLeNet files have every 15th.
+      It draws five random splits, where our five folds test every video once. Our SumMe has 24 of
+      the 25 videos. Our SUM-GAN is as wide as Cycle-SUM, which is narrower than in its own paper.
+  tables: [The Cycle-SUM paper's Table 1, The Cycle-SUM paper's Table 2]
+  methods:
+    Cycle-SUM: cyclesum
+    SUM-GAN: sumgan
+    Cycle-SUM-C: cyclesum-c
+    Cycle-SUM-1G: cyclesum-1g
+    Cycle-SUM-2G: cyclesum-2g
+    Cycle-SUM-Gf: cyclesum-gf
+    Cycle-SUM-Gb: cyclesum-gb
+  controls: [cyclesum-untrained, random, constant]
+  keyframes: 0.3
 limits:
   - >-
-    These runs differ from the paper's. The features are ResNet-18 at every 30th frame, not
-    GoogLeNet at every 15th. SumMe has 24 of its 25 videos. Five folds test every video once, where
-    the paper draws five random splits. Scores go to the knapsack as they are, not as 0/1 keyframes.
-    SUM-GAN is as wide as Cycle-SUM, which is narrower than in its own paper.
-  - >-
-    The paper leaves open the loss weights, learning rate, epochs, latent size, critic size and decoder
-    input, and we know of no code by its authors. Ours were fixed from loss curves and score
-    statistics before any result was scored; docs/methods/cyclesum.md lists them.
+    The paper leaves open the loss weights, learning rate, epochs, input scaling, latent and critic
+    sizes, decoder input and pre-training, and we know of no code by its authors. Ours were fixed
+    without labels, before any of their results was scored; docs/methods/cyclesum.md lists them.
   - >-
     So the answers hold for Cycle-SUM as its paper describes it, with those choices, on these
     features. They do not show that the paper's own runs gave other figures than it prints, nor that no
