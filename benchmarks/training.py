@@ -81,7 +81,7 @@ def timed(*arguments, cores=None):
 
 
 def folds(given):
-    on_cpu = (*OURS, "--device", "cpu")
+    on_cpu = (*OURS, "-o", "pretrain_epochs=0", "--device", "cpu")
     report(
         "five folds on two cores",
         timed(*on_cpu, cores=2),
