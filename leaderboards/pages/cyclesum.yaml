@@ -29,6 +29,7 @@ published:
     - >-
       The paper gives the knapsack 0/1 keyframes, and vsbench the scores, so ours are shown both ways.
       The paper does not say how it picks its keyframes: we take the top 30% of the steps, its sigma.
+      Read each F against its own chance level, in brackets, which keyframes move too.
     - >-
       The columns are not like for like. The paper has GoogLeNet features (1,024 wide), and we have
       ResNet-18 (512 wide) at every 30th frame, where the standard GoogLeNet files have every 15th.
@@ -50,6 +51,10 @@ limits:
     The paper leaves open the loss weights, learning rate, epochs, input scaling, latent and critic
     sizes, decoder input and pre-training, and we know of no code by its authors. Ours were fixed
     without labels, before any of their results was scored; docs/methods/cyclesum.md lists them.
+  - >-
+    Shifting in time keeps a method's flatness, but not where in a video it scores high. TVSum's
+    annotators grade starts and ends low, so part of a small gain over chance there can come from
+    position alone.
   - >-
     So the answers hold for Cycle-SUM as its paper describes it, with those choices, on these
     features. They do not show that the paper's own runs gave other figures than it prints, nor that no
