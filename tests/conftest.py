@@ -66,7 +66,7 @@ def in_process(monkeypatch):
 @pytest.fixture
 def released_runs():
     """A copy of a runs folder that commit 8583b4c wrote, from generated videos."""
-    return Path(shutil.copytree(Path(__file__).parent / "fixtures/runs-8583b4c", "runs"))
+    return Path(shutil.copytree(Path(__file__).parent / "fixtures/cyclesum-8583b4c", "runs"))
 
 
 @pytest.fixture

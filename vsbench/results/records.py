@@ -1,7 +1,6 @@
 """What is stored about an experiment and about each of its jobs."""
 
 import re
-from functools import cached_property
 from typing import Any, Literal
 
 import pydantic
@@ -65,24 +64,28 @@ class Experiment(MethodInfo):
     splits: Splits
     seeds: int
 
-    @cached_property
-    def _identity(self) -> str:
-        return digest(self.method, self.version, self.options, self.dataset.content)
+    id: str = ""
+    jobs: list[list[str]] = []
+    """Each seed's job ids, by fold."""
 
-    @cached_property
-    def _fold_digests(self) -> list[str]:
-        return [digest(fold.model_dump()) for fold in self.splits.folds]
-
-    @property
-    def id(self) -> str:
-        return f"{slug(self.method)}-{digest(self._identity, self._fold_digests)}"
+    @pydantic.model_validator(mode="after")
+    def _named(self) -> "Experiment":
+        """Ids are made once. Those that were stored are kept, whatever would be made today."""
+        identity = digest(self.method, self.version, self.options, self.dataset.content)
+        folds = [digest(fold.model_dump()) for fold in self.splits.folds]
+        self.id = self.id or f"{slug(self.method)}-{digest(identity, folds)}"
+        self.jobs = self.jobs + [
+            [f"{slug(self.method)}-{digest(identity, fold, seed)}" for fold in folds]
+            for seed in range(len(self.jobs), self.seeds)
+        ]
+        return self
 
     @property
     def label(self) -> str:
         return method_label(self.method, self.changed_options)
 
     def job_id(self, fold: int, seed: int) -> str:
-        return f"{slug(self.method)}-{digest(self._identity, self._fold_digests[fold], seed)}"
+        return self.jobs[seed][fold]
 
     def but(self, **changes: Any) -> "Experiment":
         return Experiment(**dict(self) | changes)
