@@ -13,10 +13,12 @@ from scipy import stats
 
 import vsbench
 from common import best_time, command, load_peer, report
+from vsbench.data.predictions import Predictions
 from vsbench.registry import Registry
 from vsbench.results.records import Record
-from vsbench.results.store import Store, predictions_digest
-from vsbench.run.plan import Benchmark
+from vsbench.results.store import Store
+from vsbench.run.job import Settings
+from vsbench.run.plan import Planner
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--peer")
@@ -76,17 +78,15 @@ with tempfile.TemporaryDirectory() as name:
         report(f"evaluate, per {scores[:-1]}, as {format}", command("evaluate", *arguments)[0])
 
     registry, store = Registry(), Store(folder / "runs")
-    bench = Benchmark(registry, store, "tvsum-resnet18", "cv5")
+    planner = Planner(registry, store, "tvsum-resnet18")
     for number in range(1, 41):  # 40 rows of five folds, stored directly with random scores
-        experiment = bench.experiment(registry.method("uniform")(share=number / 40), seeds=1)
-        store.declare(experiment)
-        for fold, split in enumerate(experiment.splits.folds):
-            scores, job = (
-                {id: rng.random(bench.inventory.steps[id]) for id in split.test},
-                experiment.job_id(fold, 0),
-            )
-            facts = {"job": job, "fold": fold, "seed": 0, "device": "cpu"}
-            record = Record(**dict(experiment), **facts, predictions=predictions_digest(scores))
-            store.job(job).complete(record, scores)
+        plan = planner.plan(registry.method("uniform")(share=number / 40), 1, Settings())
+        planner.declare(plan)
+        for job in plan.jobs:
+            steps = planner.survey.inventory.steps
+            scores = Predictions({id: rng.random(steps[id]) for id in job.videos.test})
+            facts = {"job": job.id, "key": job.key, "fold": job.fold, "seed": 0, "device": "cpu"}
+            record = Record(**dict(job.info), **facts, dataset=job.data, predictions=scores.digest)
+            job.folder.complete(record, scores, job.code)
     for state in ("uncached", "cached"):
         report(f"compare, 200 {state} jobs", command("compare", "--runs", store.folder)[0])

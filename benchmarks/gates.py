@@ -17,13 +17,13 @@ import sys
 
 import numpy as np
 
-from vsbench.api.digest import derive_seed
 from vsbench.api.errors import VsbenchError, counted
 from vsbench.registry import Registry
-from vsbench.results.runs import load_run
+from vsbench.results.query import load_run
 from vsbench.results.store import Store
-from vsbench.run.execute import Execution, execute
-from vsbench.run.plan import Benchmark, configure
+from vsbench.run.execute import dispatch, settings_for
+from vsbench.run.execution import Execution
+from vsbench.run.plan import Planner, configure
 from vsbench.training import UnitFeatures, fitting
 from vsbench.training.loop import TrainingContext
 from vsbench_cyclesum.base import SelectorMethod
@@ -63,18 +63,20 @@ def failed_gates(values, sigma):
     return [gate for gate, holds in passed.items() if not holds]
 
 
-def job_gates(bench, job):
-    record, fold = job.record, bench.splits.folds[job.record.fold]
-    seed = derive_seed(record.seed, fold.test)
+def job_gates(planner, job):
+    record, fold = job.record, planner.splits.folds[job.record.fold]
+    seed = fitting.job_seed(record.seed, fold.test)
     start, ctx = fitting.prepare(
-        bench.registry.method(record.method),
+        planner.registry.method(record.method),
         record.options,
         record.dataset.n_features,
         lambda: TrainingContext(seed, "cpu"),
     )
-    start.calibrate(UnitFeatures([bench.dataset.video(id) for id in fold.train], ctx))
-    untrained = [fitting.predict(start, bench.dataset.video(id), seed, "cpu") for id in fold.test]
-    return gate_values(job.folder.history(), list(job.predictions.values()), untrained)
+    start.calibrate(UnitFeatures([planner.dataset.video(id) for id in fold.train], ctx))
+    untrained = fitting.predict(start, map(planner.dataset.video, fold.test), seed, "cpu")
+    return gate_values(
+        job.folder.history(), list(job.predictions.values()), list(untrained.values())
+    )
 
 
 def main():
@@ -95,23 +97,24 @@ def main():
     for method in methods:
         if not isinstance(method, SelectorMethod):
             raise VsbenchError(f"{method.name} is not of the Cycle-SUM family")
-    benches = [Benchmark(registry, store, name, "cv5") for name in given.dataset]
-    plan = [(bench, bench.experiment(m, given.seeds)) for bench in benches for m in methods]
-    jobs = []
-    for bench, experiment in plan:
-        store.declare(experiment)
-        jobs += bench.jobs(experiment, experiment.grid(given.fold), where.settings())
-    if failure := execute(jobs, where, store, registry):
+    planners = [Planner(registry, store, name, "cv5") for name in given.dataset]
+    folds, settings = given.fold or (), settings_for(where)
+    plans = [(p, p.plan(method, given.seeds, settings)) for p in planners for method in methods]
+    jobs = [job for _, plan in plans for job in plan.of_folds(folds)]
+    for planner, plan in plans:
+        planner.declare(plan)
+    if failure := dispatch(jobs, where, registry):
         sys.exit(failure)
 
     alive = True
-    for bench, experiment in plan:
-        each = [job_gates(bench, job) for job in load_run(store, experiment, given.fold).jobs]
+    for planner, plan in plans:
+        experiment = plan.experiment
+        each = [job_gates(planner, job) for job in load_run(store, experiment, folds).jobs]
         means = mean_values(each)
         failed = failed_gates(means, experiment.options["sigma"])
         alive = alive and not failed
         print(
-            f"{experiment.label} on {bench.dataset.name}, {counted(len(each), 'job')}:",
+            f"{experiment.label} on {planner.dataset.name}, {counted(len(each), 'job')}:",
             *(f"{gate} {value:.3f}," for gate, value in means.items()),
             f"FAILS {' and '.join(failed)}" if failed else "passes",
         )

@@ -1,6 +1,5 @@
 import os
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -49,18 +48,9 @@ def _own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def in_process(monkeypatch):
     """Do jobs here rather than in workers, which take seconds each to import torch."""
-    from vsbench.run.execute import Execution
-    from vsbench.run.perform import perform
+    from vsbench.run import execute
 
-    def start(self, jobs, store):
-        for job in jobs:
-            perform(job)
-            yield [(job, None)]
-
-    monkeypatch.setattr(Execution, "start", start)
-    yield
-    if torch := sys.modules.get("torch"):
-        torch.set_flush_denormal(False)
+    monkeypatch.setattr(execute, "run_locally", lambda jobs, most: execute.run_inline(jobs))
 
 
 @pytest.fixture

@@ -191,3 +191,19 @@ def ended(process):
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
+
+
+def contents(dataset):
+    """Hashes of all that a dataset gives its methods and metrics."""
+    from vsbench.api.video import Inputs
+    from vsbench.data.survey import Survey
+
+    survey = Survey(dataset)
+    survey.cover(Inputs())
+    return survey.inventory.model_dump(exclude={"groups"})
+
+
+def scores_of(method, video):
+    from vsbench.training import fitting
+
+    return fitting.predict(method, [video], 0, "cpu")[video.id]

@@ -11,13 +11,14 @@ import torch
 
 import vsbench
 from gates import failed_gates, gate_values, mean_values
-from helpers import ok, rows, small
+from helpers import ok, rows, scores_of, small
 from vsbench.data.demo import generate
 from vsbench.registry import Registry
 from vsbench.results.store import JobFolder
 from vsbench.testing.trial import Trial
-from vsbench.training import UnitFeatures, checkpoints, fitting
+from vsbench.training import UnitFeatures, fitting
 from vsbench.training.loop import TrainingContext
+from vsbench.training.weights import load_weights
 from vsbench_cyclesum import base, networks, pretraining
 
 # Narrow networks on few videos take longer to move, so they get larger steps.
@@ -36,7 +37,7 @@ def videos(width, count=16, scale=1.0):
 
 def job_gates(cls, options, train, test, seed):
     def scores():
-        return [fitting.predict(method, video, seed, "cpu") for video in test]
+        return list(fitting.predict(method, test, seed, "cpu").values())
 
     width = train[0].features.shape[1]
     method, ctx = fitting.prepare(cls, options, width, lambda: TrainingContext(seed, "cpu"))
@@ -89,7 +90,7 @@ def test_training_videos_that_never_change_are_no_error(value):
     data = [replace(video, features=np.full_like(video.features, value)) for video in videos(8, 3)]
     method, ctx = Trial(Registry().method("cyclesum"), small("cyclesum"), width=8).build()
     method.fit(data, ctx)
-    assert fitting.predict(method, next(videos(8)), 0, "cpu") == pytest.approx(0.3, abs=0.1)
+    assert scores_of(method, next(videos(8))) == pytest.approx(0.3, abs=0.1)
 
 
 @pytest.mark.parametrize("name", ["cyclesum", "sumgan"])
@@ -110,9 +111,9 @@ def test_weights_of_version_1_give_the_scores_that_they_gave(name, released_runs
     [folder] = map(JobFolder, released_runs.glob(f"jobs/{name}-{'?' * 16}"))
     record, demo = folder.record(), vsbench.open_dataset("demo")
     method, _ = Trial(Registry().method(name), record.options, width=16).build()
-    checkpoints.load_weights(method, folder.weights_file, "cpu")
+    load_weights(method, folder.weights_file, "cpu")
     for id, stored in folder.predictions(record).items():
-        assert fitting.predict(method, demo.video(id), 0, "cpu") == pytest.approx(stored, abs=1e-6)
+        assert scores_of(method, demo.video(id)) == pytest.approx(stored, abs=1e-6)
 
 
 def test_runs_of_version_1_are_compared_beside_new_ones(released_runs, in_process):

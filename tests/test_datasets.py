@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 
 import vsbench
-from helpers import ok, refused, standard_videos, write_h5
-from vsbench.data.inventory import take_inventory
+from helpers import contents, ok, refused, standard_videos, write_h5
 
 
 def changed(change):
@@ -41,10 +40,8 @@ HARMLESS = {
 
 @pytest.mark.parametrize("kind", HARMLESS)
 def test_harmless_differences_change_nothing(kind):
-    clean = take_inventory(vsbench.open_dataset(write_h5("clean.h5")))
-    assert (
-        take_inventory(vsbench.open_dataset(write_h5("other.h5", changed(HARMLESS[kind])))) == clean
-    )
+    clean = contents(vsbench.open_dataset(write_h5("clean.h5")))
+    assert contents(vsbench.open_dataset(write_h5("other.h5", changed(HARMLESS[kind])))) == clean
 
 
 def with_nan(array):
@@ -99,7 +96,9 @@ def test_unknown_datasets_and_videos():
 
 def test_videos_are_read_only_and_hold_nothing_of_their_dataset():
     video = vsbench.open_dataset(write_h5()).video("video_1")
-    assert set(vars(video)) == {"id", "features", "picks", "n_frames", "shots"}
+    assert set(vars(video)) == {
+        *("id", "features", "picks", "n_frames", "shots", "streams", "title", "query", "times")
+    }
     with pytest.raises(ValueError, match="read-only"):
         video.features[0] = 0
 
@@ -137,7 +136,7 @@ def test_the_assembled_summe_equals_the_same_data_in_one_file(real):
     assembled, single = (
         vsbench.open_dataset(spec) for spec in ("summe-resnet18", real / "h5/summe_resnet18.h5")
     )
-    assert take_inventory(assembled) == take_inventory(single)
+    assert contents(assembled) == contents(single)
 
 
 def test_fetch_and_info(real):

@@ -27,7 +27,9 @@ def server(monkeypatch, tmp_path):
         def do_GET(self):
             kind = self.path.split("/")[1]
             requests[kind] += 1
-            self.send_response(404 if kind == "absent" else 200)
+            if kind == "flaky":
+                kind = ["busy", "cut", "good"][requests[kind] - 1]
+            self.send_response({"absent": 404, "busy": 503}.get(kind, 200))
             self.send_header("Content-Length", str(len(CONTENT)))
             self.end_headers()
             time.sleep(1.5 if kind == "slow" else 0)
@@ -52,6 +54,7 @@ def server(monkeypatch, tmp_path):
         return source
 
     http.publish = publish
+    monkeypatch.setattr(downloads, "PAUSES", (0, 0))
     monkeypatch.setenv("VSBENCH_DATA", str(tmp_path / "cache"))
     monkeypatch.delenv("VSBENCH_MIRROR", raising=False)
     yield http
@@ -77,6 +80,12 @@ def test_a_failed_download_leaves_nothing_and_the_next_source_serves(server, kin
     assert [p for p in Path("cache").rglob("*") if p.is_file() and p.suffix != ".lock"] == []
     server.publish(kind, "good")
     assert downloads.fetch(NAME).read_bytes() == CONTENT
+
+
+def test_a_passing_fault_is_tried_again_and_a_lasting_one_is_not(server):
+    server.publish("absent", "wrong", "flaky")
+    assert downloads.fetch(NAME).read_bytes() == CONTENT
+    assert server.requests == {"absent": 1, "wrong": 1, "flaky": 3}
 
 
 def test_a_damaged_copy_in_the_cache_is_replaced(server):

@@ -1,4 +1,7 @@
+import json
+import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -149,7 +152,7 @@ def test_how_many_jobs_run_at_once(monkeypatch, cores, gpus, count, most, peak):
     monkeypatch.setattr(local, "WorkerProcess", Worker)
     monkeypatch.setattr(local, "_memory_slots", lambda: 99)
     monkeypatch.setattr(local, "available_devices", lambda name: ["cuda"] * gpus or ["cpu"])
-    monkeypatch.setattr(local, "_cores", lambda: cores)
+    monkeypatch.setattr(local.machine, "cores", lambda: cores)
     job = SimpleNamespace(
         uses_torch=True,
         settings=SimpleNamespace(device="auto"),
@@ -157,3 +160,61 @@ def test_how_many_jobs_run_at_once(monkeypatch, cores, gpus, count, most, peak):
     )
     assert sum(map(len, local.run_locally([job] * count, most))) == count
     assert max(seen, key=len) == set(range(peak))
+
+
+@pytest.mark.parametrize(
+    ("membership", "files"),
+    [
+        (
+            "0::/pod/box",
+            {
+                "pod/cpu.max": "100000 100000",
+                "pod/box/cpu.max": "max 100000",
+                "pod/box/memory.max": "3000",
+                "pod/box/memory.stat": "anon 1000\nfile 1900",
+            },
+        ),
+        (
+            "4:memory:/docker/1\n2:cpu,cpuacct:/docker/1",
+            {
+                "cpu,cpuacct/cpu.cfs_quota_us": "50000",
+                "cpu,cpuacct/cpu.cfs_period_us": "100000",
+                "memory/memory.limit_in_bytes": "3000",
+                "memory/memory.stat": "total_cache 1900\ntotal_rss 1000",
+            },
+        ),
+    ],
+)
+def test_a_containers_limits_count(membership, files, monkeypatch):
+    for name, text in (files | {"membership": membership}).items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    monkeypatch.setattr(local.machine, "CGROUPS", Path())
+    monkeypatch.setattr(local.machine, "MEMBERSHIP", Path("membership"))
+    monkeypatch.setattr("os.sched_getaffinity", lambda pid: range(64))
+    assert (local.machine.cores(), local.machine.free_memory()) == (1, 2000)
+
+
+def test_inline_runs_here_and_gives_a_workers_predictions():
+    write_plugin(STALLING + "        \n" + "Path(f'loaded-by-{os.getpid()}').touch()")
+    ok(*RUN, "--executor", "inline", "--runs", "inline")
+    assert [path.name for path in Path().glob("loaded-by-*")] == [f"loaded-by-{os.getpid()}"]
+    ok(*RUN, "--jobs", 1)
+    assert stored_predictions("inline") == stored_predictions("runs") != {}
+
+
+def test_a_lone_job_takes_every_core_and_resumes_with_as_many(monkeypatch):
+    def threads(runs):
+        records = Path(runs).glob("jobs/*/record.json")
+        return {json.loads(path.read_text())["threads"] for path in records}
+
+    write_plugin(STALLING.replace("{epoch}", "{torch.get_num_threads()}"))
+    monkeypatch.delenv("OMP_NUM_THREADS")
+    monkeypatch.setattr(local.machine, "cores", lambda: 3)
+    Path("STALL").touch()
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(lambda: stalled_worker().kill())
+        assert "killed by SIGKILL" in refused(*RUN)
+    ok(*RUN, "--fold", 1)
+    assert sorted(Path("epochs.log").read_text().split()) == list("111133333")
+    assert threads("runs") == {1, 3}

@@ -7,17 +7,19 @@ import pytest
 import torch
 
 import vsbench
-from helpers import ok, refused, rows, write_plugin
+from helpers import invoke, ok, refused, rows, write_plugin
 from vsbench import training
-from vsbench.run import process, worker
+from vsbench.run import perform, process
 from vsbench.training import device
 
 DEFAULT_WHEEL = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120"]
 WATCHER = """
+import sys, torch
+if "worker" in sys.argv[0]:  # before it finds that the stand-ins are no GPUs
+    Path(f"sees-{os.environ.get('CUDA_VISIBLE_DEVICES', 'all')}").touch()
 class Watcher(vsbench.Method):
     name = "watcher"
     def score(self, video, ctx):
-        Path(f"sees-{os.environ.get('CUDA_VISIBLE_DEVICES', 'all')}").touch()
         return video.features[:, 0]
 """
 
@@ -58,7 +60,7 @@ def test_a_worker_sees_only_its_own_device(cards, monkeypatch, asked, visible, s
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     folds = ("--fold", 0, "--fold", 1, "--jobs", 2)
     command = ("--plugin", write_plugin(WATCHER), "run", "-m", "watcher", "-d", "demo")
-    ok(*command, *folds, "--device", asked)
+    invoke(*command, *folds, "--device", asked)
     assert {path.name.removeprefix("sees-") for path in Path().glob("sees-*")} == seen
 
 
@@ -116,7 +118,7 @@ def test_which_cards_a_build_runs_on(cards, build, usable):
     ],
 )
 def test_running_out_of_memory_is_recognised(error, lacking):
-    assert worker._lacking_memory(error) == lacking
+    assert perform._lacking_memory(error) == lacking
 
 
 def test_tf32_is_what_auto_gives_on_cards_that_have_it(cards):

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 import vsbench
-from helpers import ok, refused, rows
-from vsbench.data.inventory import take_inventory
+from helpers import contents, ok, refused, rows
 
 CLEAN = "video,annotator,start,end\nMy clip,ann,1,2.5\nMy clip,bo,61,62\nother,ann,0,1\n"
 BUILD = ("data", "import", "features", "--output", "data.h5", "--stride", 5)
@@ -121,5 +120,5 @@ def test_published_files_give_the_catalogs_dataset(real, name, labels):
         "data.h5",
     )
     built, catalogued = map(vsbench.open_dataset, ["data.h5", f"{name}-resnet18"])
-    assert take_inventory(built) == take_inventory(catalogued)
+    assert contents(built) == contents(catalogued)
     assert built.reduction == catalogued.reduction

@@ -17,8 +17,9 @@ from helpers import (
     write_h5,
     write_plugin,
 )
+from vsbench.data.predictions import Predictions
 from vsbench.report import headline
-from vsbench.results.store import JobFolder, predictions_digest
+from vsbench.results.store import JobFolder
 
 MINE = """
 class Mine(vsbench.Method):
@@ -79,12 +80,12 @@ def test_verify_fails_on_any_difference():
     assert "own.md (-) differs" in refused(*board("verify"))
     ok(*board("build"))
 
-    folder = JobFolder(next(Path("leaderboards/own/jobs").glob("random-*")))
+    folder = JobFolder(next(Path("leaderboards/own/jobs").glob("random_*")))
     record = folder.record()
-    forged = {id: scores[::-1] for id, scores in folder.predictions(record).items()}
+    forged = Predictions({id: scores[::-1] for id, scores in folder.predictions(record).items()})
     folder.complete(record, forged)
     assert "differ from those of its record" in refused(*board("verify"))
-    folder.complete(record.model_copy(update={"predictions": predictions_digest(forged)}), forged)
+    folder.complete(record.model_copy(update={"predictions": forged.digest}), forged)
     assert "differs" in refused(*board("verify"))
 
 
@@ -99,6 +100,65 @@ def test_an_entry_stands_until_its_version_changes():
     ok(*board("run", "own"))
     after = stored_predictions("leaderboards/own")
     assert (len(after), len(after.keys() - before.keys())) == (15, 5)
+
+
+def test_a_new_option_at_its_default_leaves_the_entry_and_a_new_default_does_not():
+    def with_option(default):
+        option = f"    class Options(vsbench.Options):\n        column: int = {default}\n"
+        write_plugin(MINE.replace("0]", "self.options.column]") + option)
+
+    ok(*board("run", "own"))
+    before = stored_predictions("leaderboards/own")
+    with_option(0)
+    ok(*board("run", "own", "--runs", "unused"))
+    assert (stored_predictions("leaderboards/own"), Path("unused/jobs").exists()) == (before, False)
+    assert "agrees" in ok(*board("verify"))
+
+    ok("--plugin", "plugin.py", "run", "-m", "mine", "-d", "leaderboards/data.h5")
+    ok(*board("add", "own", "-m", "mine"))
+    with_option(1)
+    assert "defaults that have changed" in refused(*board("verify"))
+    ok(*board("run", "own"))
+    assert measured("-m", "mine")[0]["options"] == {"column": 1}
+    assert len(stored_predictions("leaderboards/own")) == len(before)
+
+
+def test_an_entry_stays_until_its_successor_is_whole():
+    ok(*board("run", "own"))
+    before = stored_predictions("leaderboards/own")
+    failing = 'video.features[:, 1 // (video.id != "video_3")]'
+    write_plugin(MINE.replace('"mine", 1', '"mine", 2').replace("video.features[:, 0]", failing))
+    assert "1 of 5 jobs failed" in refused(*board("run", "own"))
+    assert stored_predictions("leaderboards/own") == before
+    assert [(row["version"], row["partial"]) for row in measured("-m", "mine")] == [("1", False)]
+
+
+def test_a_row_never_averages_two_programs():
+    ok(*board("run", "own"))
+    Path("leaderboards/own.yaml").write_text("dataset: data.h5\nmethods: [{name: mine, seeds: 2}]")
+    write_plugin(MINE.replace("[:, 0]", "[:, 1]"))
+    ok(*board("run", "own"))
+    [row] = measured("-m", "mine")
+    assert row["tau"] == pytest.approx(
+        vsbench.evaluate("theirs.npz", "leaderboards/data.h5")["tau"]
+    )
+    assert len(row["jobs"]) == len(list(Path("leaderboards/own/jobs").glob("mine*"))) == 10
+
+    folder = JobFolder(Path("leaderboards/own/jobs", row["jobs"][0]))
+    folder.write_record(folder.record().model_copy(update={"source": "other"}))
+    assert "come from different code" in refused(*board("verify"))
+    ok(*board("run", "own"))
+    assert "agrees" in ok(*board("verify"))
+
+
+def test_entries_on_replaced_data_are_refused_and_redone(suite):
+    ok(*board("run", "own"))
+    for video in suite.values():
+        video["features"][:, 0] = video["features"][:, 2]
+    write_h5("leaderboards/data.h5", suite)
+    assert "made on other data" in refused(*board("verify"))
+    ok(*board("run", "own"))
+    assert (len(stored_predictions("leaderboards/own")), len(measured())) == (15, 2)
 
 
 def test_adding_a_stored_run():
@@ -118,7 +178,8 @@ def test_other_predictions_replace_an_entry_only_on_request():
     ok("--plugin", "plugin.py", "run", "-m", "mine", "-d", "leaderboards/data.h5")
     assert "--replace" in refused(*board("add", "own", "-m", "mine"))
     ok(*board("add", "own", "-m", "mine", "--replace"))
-    assert stored_predictions("leaderboards/own") == stored_predictions("runs")
+    entered, run = (sorted(stored_predictions(f).values()) for f in ("leaderboards/own", "runs"))
+    assert entered == run
     assert "another name" in refused(*board("add", "own", "theirs.npz", "-m", "linear", *DECLARED))
 
 

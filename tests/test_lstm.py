@@ -1,4 +1,6 @@
 import copy
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 from vsbench import training
+from vsbench.training.device import resolve_precision
 
 
 def gradients(lstm, x, state=None, spread=None):
@@ -55,6 +58,72 @@ def test_an_input_that_is_constant_over_time(bidirectional):
     torch.testing.assert_close(
         gradients(fast, x, spread=9), gradients(plain, x, spread=9), atol=2e-5, rtol=1e-4
     )
+
+
+@pytest.mark.parametrize("batch", [2, 6])
+@pytest.mark.parametrize("flags", [{}, {"bidirectional": True}, {"batch_first": True}])
+def test_repeating_equals_an_expanded_input(batch, flags):
+    fast = twins(7, 11, 2, **flags)[1]
+    plain = nn.LSTM(7, 11, 2, **flags | {"batch_first": False})
+    plain.load_state_dict(fast.state_dict())
+    x = torch.randn(batch, 7, requires_grad=True)
+    ours, theirs = fast.repeating(x, 9), plain(x.expand(9, -1, -1))[0]
+    both = [(y, *torch.autograd.grad(y.square().sum(), x)) for y in (ours, theirs)]
+    torch.testing.assert_close(*both, atol=2e-5, rtol=1e-4)
+
+
+def test_an_expanded_input_has_a_gradient_for_each_step():
+    x = torch.randn(2, 7, requires_grad=True).expand(9, -1, -1)
+    plain, fast = (torch.autograd.grad(lstm(x)[0].sum(), x) for lstm in twins(7, 11))
+    torch.testing.assert_close(fast, plain, atol=2e-5, rtol=1e-4)
+
+
+@pytest.mark.parametrize("outer", [torch.sum, lambda y: y.square().sum()])
+def test_a_gradient_penalty_equals_torchs(outer):
+    x, head = torch.randn(6, 2, 5), nn.Linear(8, 3)
+
+    def penalised(lstm, linear):
+        linear.load_state_dict(head.state_dict())
+        given = x.clone().requires_grad_()
+        first, state = lstm(given)
+        realness = outer(linear(first + lstm(given, state)[0]))
+        [slope] = torch.autograd.grad(realness, given, create_graph=True)
+        loss = realness + 10 * (slope.norm() - 1) ** 2
+        return torch.autograd.grad(loss, [*lstm.parameters(), linear.weight])
+
+    plain, fast = twins(5, 4, 2, bidirectional=True)
+    with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+        expected = penalised(plain, nn.Linear(8, 3))
+    found = penalised(fast, training.Linear(8, 3))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-3)
+
+
+def test_without_torchs_private_functions(monkeypatch):
+    def trained():
+        torch.manual_seed(0)
+        layers = training.Linear(5, 3), training.Linear(5, 3).double()
+        for layer in layers:
+            optimizer = training.ClippedRMSprop(layer.parameters(), 0.1, 0.3)
+            training.descend(optimizer, layer(torch.ones(2, 5).to(layer.weight)).sum(), 0.5)
+        return [layer.weight for layer in layers]
+
+    expected = trained()
+    for name in [name for name in dir(torch) if name.startswith("_foreach_")]:
+        monkeypatch.delattr(torch, name)
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
+    monkeypatch.setattr(torch.ops, "mkldnn", object())
+    monkeypatch.setattr("vsbench.training.products._ONEDNN", True)
+    torch.testing.assert_close(trained(), expected)
+    assert resolve_precision("auto", "cpu") == "float32"
+
+
+def test_networks_load_where_no_numba_cache_can_be_written():
+    code = (
+        "from numba.core import caching; caching.CacheImpl._locator_classes = []\n"
+        "import vsbench.training.lstm, vsbench.evaluation.ranks, vsbench.video.segmentation\n"
+        "from vsbench.training import recurrence; print(recurrence.padded(9))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "16\n"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import vsbench
-from helpers import BUILT_IN, small, standard_videos, stored_predictions, write_h5
+from helpers import BUILT_IN, scores_of, small, standard_videos, stored_predictions, write_h5
 from vsbench.data.demo import generate
 from vsbench.registry import Registry
 from vsbench.testing import assert_conforms
@@ -66,11 +66,12 @@ def test_scores_depend_on_neither_the_features_scale_nor_the_videos_id(method):
         fitting.fit(
             trained,
             list(examples),
+            [],
             lambda k: scaled(examples[k].video),
             lambda k: examples[k].labels,
             ctx,
         )
-        return fitting.predict(trained, scaled(generate("test", 30, 16).video, id=id), 0, "cpu")
+        return scores_of(trained, scaled(generate("test", 30, 16).video, id=id))
 
     assert scores(10, "other") == pytest.approx(scores(1, "video"), abs=2e-3)
 

@@ -86,7 +86,7 @@ def test_damaged_predictions_are_named_and_redone(in_process):
     expected = stored_predictions("runs")
     path = next(Path("runs").glob("jobs/*/predictions.npz"))
     path.write_bytes(path.read_bytes()[:99])
-    assert path.parent.name in refused("compare")
+    assert path.parent.name in invoke("compare").stderr
     ok("run", "-m", "random", "-d", "demo")
     assert stored_predictions("runs") == expected
 
@@ -289,6 +289,7 @@ def test_records_name_no_user_host_or_path(in_process, tmp_path):
         "predictions.npz",
         "weights.pt",
         "history.json",
+        "code.json",
     }
 
 

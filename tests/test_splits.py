@@ -2,10 +2,14 @@ import json
 from collections import Counter
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
+import h5py
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from helpers import ok, refused, standard_videos, write_h5
+from helpers import ok, refused, rows, standard_videos, write_h5, write_plugin
 from vsbench import VsbenchError
 from vsbench.data.splits import make_splits
 from vsbench.registry import Registry
@@ -14,7 +18,7 @@ from vsbench.registry import Registry
 def splits_of(spec, dataset):
     registry = Registry()
     opened = registry.dataset(dataset)
-    return make_splits(spec, opened, partial(registry.sibling, opened))
+    return make_splits(spec, opened, {}, partial(registry.sibling, opened))
 
 
 @pytest.mark.parametrize("count", [2, 5, 24])
@@ -112,3 +116,94 @@ def test_bad_files_are_refused(content, cause):
     message = refused("run", "-m", "random", "-d", "demo", "--splits", "s.json")
     assert "s.json" in message
     assert cause in message
+
+
+SPIES = """
+class Spy(vsbench.SupervisedMethod):
+    name = "spy"
+    def build(self, n_features, ctx):
+        ctx.rng.random(len(self.name))
+    def fit(self, train, validation, ctx):
+        ids = [[video.id for video, _ in side] for side in (train, validation)]
+        with open("seen", "a") as file:
+            print(self.name, *map(",".join, ids), file=file)
+    def score(self, video, ctx):
+        return video.features[:, 0]
+
+class Other(Spy):
+    name = "other"
+
+class Whole(Spy):
+    name, validation_share = "whole", 0
+
+class Free(vsbench.Method):
+    name, score = "free", Spy.score
+    def fit(self, videos, ctx):
+        with open("seen", "a") as file:
+            print(self.name, ",".join(video.id for video in videos), file=file)
+"""
+
+
+def spied(*arguments):
+    methods = (word for name in ("spy", "other", "whole", "free") for word in ("-m", name))
+    ok("--plugin", write_plugin(SPIES), "run", *methods, "--fold", 0, "--seeds", 2, *arguments)
+    lines = set(Path("seen").read_text().splitlines())
+    assert len(lines) == 4  # the seeds agree
+    return {name: [side.split(",") for side in sides] for name, *sides in map(str.split, lines)}
+
+
+def test_every_method_gets_the_same_validation_videos_and_they_are_recorded(in_process):
+    seen, fold = spied("-d", "demo"), splits_of("cv5", "demo").folds[0]
+    rest = [id for id in fold.train if id not in fold.validation]
+    assert seen["spy"] == seen["other"] == [rest, fold.validation]
+    assert seen["whole"] == seen["free"] == [fold.train]
+    record = next(Path("runs/jobs").glob("spy*/record.json"))
+    assert json.loads(record.read_text())["validation"] == fold.validation
+
+
+@pytest.mark.parametrize("key", ["val_keys", "val", "Validation"])
+def test_a_files_validation_videos_are_used_and_never_trained_on(key, in_process):
+    train, validation = ["video_1", "video_2", "video_3"], ["video_4"]
+    Path("s.json").write_text(json.dumps({"train": train, key: validation, "test": ["video_5"]}))
+    seen = spied("-d", "demo", "--splits", "s.json")
+    assert seen["spy"] == seen["other"] == seen["whole"] == [train, validation]
+    assert seen["free"] == [train]
+    for side, other in (("training", ["video_1"]), ("test", ["video_5"])):
+        Path("s.json").write_text(json.dumps({"train": train, key: other, "test": ["video_5"]}))
+        message = refused("run", "-m", "random", "-d", "demo", "--splits", "s.json")
+        assert side in message.partition("overlap in")[0].partition("split 0")[2]
+
+
+@pytest.mark.parametrize("declared", ["text", "file"])
+def test_a_dataset_declares_its_default_splits(declared, in_process):
+    own = json.dumps({"train_keys": ["video_1", "video_2"], "test_keys": ["video_6"]})
+    with h5py.File(write_h5("sets/data.h5"), "a") as file:
+        file.attrs["splits"] = own if declared == "text" else "official.json"
+    Path("sets/official.json").write_text(own)
+    run = ("run", "-m", "random", "-d", "sets/data.h5")
+    assert list(rows(*run)[0]["per_video"]) == ["video_6"]
+    assert rows(*run, "--splits", "cv5")[0]["n_videos"] == 6
+
+
+@given(st.lists(st.integers(0, 9), min_size=6, max_size=40), st.sampled_from(["cv5", "random5"]))
+def test_no_generated_split_separates_a_group(numbers, name):
+    dataset = SimpleNamespace(ids=[f"v{i}" for i in range(len(numbers))])
+    groups = {id: str(number) for id, number in zip(dataset.ids, numbers, strict=True) if number}
+    folds = make_splits(name, dataset, groups, None).folds
+    for fold in folds:
+        sides = set(fold.train) - set(fold.validation), fold.validation, fold.test
+        first, second, third = ({groups.get(id, id) for id in side} for side in sides)
+        assert not (first & second) | (first & third) | (second & third)
+        assert sorted(fold.train + fold.test) == sorted(dataset.ids)
+        assert third
+    if name == "cv5":
+        assert sorted(id for fold in folds for id in fold.test) == sorted(dataset.ids)
+
+
+def test_a_files_groups_hold_and_a_split_file_may_not_separate_them(in_process):
+    videos = standard_videos()
+    write_h5(videos={id: videos[id] | {"group": int(id[6:]) % 2} for id in videos})
+    assert len(rows("run", "-m", "random", "-d", "data.h5")[0]["jobs"]) == 2
+    Path("s.txt").write_text("data/0/video_1,video_2/video_3")
+    message = refused("run", "-m", "random", "-d", "data.h5", "--splits", "s.txt")
+    assert "video_1 (training) and video_3 (test) are of one group" in message

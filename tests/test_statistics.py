@@ -4,18 +4,17 @@ from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
 import vsbench
-from vsbench.data.inventory import take_inventory
+from vsbench.data.predictions import Predictions
+from vsbench.data.survey import Survey
 from vsbench.registry import Registry
 from vsbench.results import scoring, statistics
-from vsbench.results.result import summarise
+from vsbench.results.aggregation import aggregate
 
 
-def scorer_for(dataset):
+def evaluator_for(dataset):
     registry = Registry()
     opened = registry.dataset(dataset)
-    return scoring.Scorer(
-        opened, take_inventory(opened, features=False), None, registry.metrics(["f1", "tau"])
-    )
+    return scoring.Evaluator(Survey(opened), None, registry.metrics(["f1", "tau"]))
 
 
 def test_intervals_and_paired_tests_equal_scipys():
@@ -31,7 +30,7 @@ def test_intervals_and_paired_tests_equal_scipys():
 def test_the_p_value_equals_exhaustive_enumeration():
     table = np.random.default_rng(3).random((4, 6))
     sums = sum(np.meshgrid(*table))
-    assert statistics.shift_p_value(table) == pytest.approx(
+    assert statistics.shift_p_value(table[:, 0], table[:, 1:]) == pytest.approx(
         (sums >= table[:, 0].sum() - 1e-12).mean(), abs=0.03
     )
 
@@ -51,12 +50,14 @@ def test_scores_that_know_nothing_are_significant_one_time_in_twenty(
     if dataset != "demo":
         request.getfixturevalue("real")
     monkeypatch.setattr(scoring, "MOST_SHIFTS", 12)
-    scorer, rng, trials = scorer_for(dataset), np.random.default_rng(1), 300
-    steps = dict(list(scorer.inventory.steps.items())[:10])
-    jobs = [{id: IGNORANT[kind](rng, n) for id, n in steps.items()} for _ in range(trials)]
+    evaluator, rng, trials = evaluator_for(dataset), np.random.default_rng(1), 300
+    steps = dict(list(evaluator.inventory.steps.items())[:10])
+    jobs = [
+        Predictions({id: IGNORANT[kind](rng, n) for id, n in steps.items()}) for _ in range(trials)
+    ]
     results = [
-        summarise(scorer, [job], [tables], method=kind)
-        for job, tables in zip(jobs, scorer.measure(jobs), strict=True)
+        aggregate(evaluator, [job], [tables], method=kind)
+        for job, tables in zip(jobs, evaluator.measure(jobs), strict=True)
     ]
     low, high = stats.binom.interval(0.999, trials, 0.05)
     for metric in ("f1", "tau"):
@@ -76,11 +77,11 @@ def test_the_mean_annotation_is_significant(name, request):
 
 
 def test_repeats_of_a_video_are_averaged_before_anything_else():
-    scorer, rng = scorer_for("demo"), np.random.default_rng(0)
-    job = {id: rng.random(n) for id, n in scorer.inventory.steps.items()}
-    repeats = [job, {"video_1": job["video_1"]}, job]
+    evaluator, rng = evaluator_for("demo"), np.random.default_rng(0)
+    job = Predictions({id: rng.random(n) for id, n in evaluator.inventory.steps.items()})
+    repeats = [job, Predictions(video_1=job["video_1"]), job]
     once, repeated = (
-        summarise(scorer, jobs, scorer.measure(jobs), method="m") for jobs in ([job], repeats)
+        aggregate(evaluator, jobs, evaluator.measure(jobs), method="m") for jobs in ([job], repeats)
     )
     for key in ("n_videos", "f1", "f1_ci", "f1_chance", "f1_p", "tau_ci"):
         assert repeated[key] == pytest.approx(once[key])

@@ -30,7 +30,7 @@ from .report.catalogue import available as available
 from .report.catalogue import dataset_info as dataset_info
 from .report.catalogue import describe as describe
 from .report.compare import compare as compare
-from .report.compare import evaluate as evaluate
+from .report.evaluate import evaluate as evaluate
 from .report.leaderboard import build_leaderboard as build_leaderboard
 from .report.leaderboard import verify_leaderboard as verify_leaderboard
 from .report.plots import plot_comparison as plot_comparison
@@ -42,9 +42,12 @@ from .results.result import Result as Result
 from .run.benchmark import JobsFailed as JobsFailed
 from .run.benchmark import benchmark as benchmark
 from .run.extract import extract as extract
-from .run.leaderboard import add_predictions as add_predictions
-from .run.leaderboard import add_run as add_run
 from .run.leaderboard import run_leaderboard as run_leaderboard
+from .run.runs import list_runs as list_runs
+from .run.runs import prune_runs as prune_runs
+from .run.runs import remove_runs as remove_runs
+from .run.submissions import add_predictions as add_predictions
+from .run.submissions import add_run as add_run
 from .run.summarize import Summary as Summary
 from .run.summarize import summarize as summarize
 from .testing.conformance import check as check

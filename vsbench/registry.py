@@ -1,8 +1,6 @@
 """The plugin manager: finds methods, datasets, metrics and extractors by name."""
 
 import copy
-import hashlib
-import importlib.util
 import inspect
 import logging
 import pkgutil
@@ -12,7 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import pluggy
@@ -22,14 +19,15 @@ from vsbench.api.dataset import Dataset
 from vsbench.api.digest import digest
 from vsbench.api.errors import VsbenchError, explain, unknown
 from vsbench.api.extractor import Extractor
-from vsbench.api.files import PathLike, listed
+from vsbench.api.files import PathLike, listed, name_or_path
 from vsbench.api.method import BaseMethod, LazyMethod, Method, SupervisedMethod
-from vsbench.api.metric import Metric
+from vsbench.api.metric import NEEDED_LABELS, Metric
 from vsbench.data.collections import NAMES
 from vsbench.data.hdf5 import Hdf5Dataset
+from vsbench.fingerprints import trace
+from vsbench.modules import CORE, import_beside, import_file
 
 log = logging.getLogger("vsbench")
-CORE = "vsbench"
 KINDS: dict[str, tuple[type, ...]] = {
     "method": (Method, SupervisedMethod, LazyMethod),
     "dataset": (Dataset,),
@@ -50,6 +48,10 @@ class Entry:
     item: Any
     package: str
     """The distribution, or the file, that registered it."""
+    file: Path | None
+    """That of the module with the hook."""
+    imported: set[str]
+    """The modules that loading the plugin brought in."""
 
 
 class Registry:
@@ -63,6 +65,7 @@ class Registry:
         self._manager = pluggy.PluginManager(CORE)
         self._manager.add_hookspecs(hooks)
         self._opened: dict[str, Dataset] = {}
+        self._nearest = self.files[-1].parent if self.files else None
 
         installed = [
             (p.dist.name if p.dist else p.name, p) for p in metadata.entry_points(group=CORE)
@@ -72,9 +75,10 @@ class Registry:
         for file in self.files:
             if not file.is_file():
                 raise VsbenchError(f"{file}: no such plugin file")
-            self._add(file.stem, file.name, partial(_import_file, file))
+            self._add(file.stem, file.name, partial(import_file, file))
 
     def _add(self, name: str, package: str, load: Callable[[], object]) -> None:
+        before = set(sys.modules)
         try:
             plugin = load()
             if self._manager.is_registered(plugin):
@@ -84,9 +88,11 @@ class Registry:
         except (Exception, SystemExit) as error:
             problems = [f"failed to load: {explain(error)}"]
         else:
-            problems = []
+            problems, imported = [], sys.modules.keys() - before
+            origin = getattr(inspect.getmodule(plugin), "__file__", None)
             for kind, item in offered:
-                holder = self.entries[kind].setdefault(item.name, Entry(item, package))
+                entry = Entry(item, package, Path(origin) if origin else None, imported)
+                holder = self.entries[kind].setdefault(item.name, entry)
                 if holder.item is not item:
                     problems.append(
                         f"cannot have the {kind} name {item.name!r}: {holder.package} has it"
@@ -104,6 +110,7 @@ class Registry:
 
     def method(self, name: str) -> type[BaseMethod]:
         entry = self.entry("method", name)
+        self.plugin_file(name)
         found = entry.item
         if isinstance(found, LazyMethod):
             try:
@@ -126,51 +133,49 @@ class Registry:
                 raise VsbenchError(f"{name} must define {function}({expected})") from error
         return method
 
-    def source(self, kind: str, name: str) -> str:
-        """A hash of the code behind a method or metric, had without importing it."""
-        item = self.entry(kind, name).item
-        if isinstance(item, LazyMethod):
-            modules = [item.path.partition(":")[0]]
-        else:
-            lineage = (item if isinstance(item, type) else type(item)).__mro__
-            modules = [cls.__module__ for cls in lineage if issubclass(cls, BaseMethod | Metric)]
-        packages = {module.partition(".")[0] for module in modules} - {CORE}
-        return digest(sorted(map(_package_hash, packages)))
-
-    def method_source(self, name: str) -> str | None:
-        return self.source("method", name) if name in self.entries["method"] else None
+    def plugin_file(self, method: str) -> Path | None:
+        """The file that registers the method, if any. Its neighbours now come first for imports."""
+        entry = self.entries["method"].get(method)
+        if entry and entry.file in self.files and entry.file.parent != self._nearest:
+            import_beside(entry.file)
+            self._nearest = entry.file.parent
+        return entry.file if entry else None
 
     def metrics(self, names: Iterable[str]) -> dict[Metric, str]:
         """Each metric with a hash of its code. "all" stands for every registered one."""
-        wanted = (
-            each
-            for name in listed(names)
-            for each in (self.entries["metric"] if name == "all" else [name])
-        )
-        return {self.entry("metric", name).item: self.source("metric", name) for name in wanted}
+        found = {}
+        for name in listed(names):
+            for each in self.entries["metric"] if name == "all" else [name]:
+                entry = self.entry("metric", each)
+                for need in set(listed(entry.item.needs)) - NEEDED_LABELS.keys():
+                    raise unknown(f"need of the metric {each}", need, NEEDED_LABELS)
+                code = trace(type(entry.item), entry.file, Path()).code
+                found[entry.item] = digest(code.source, code.fields)
+        return found
 
     def extractor(self, name: str) -> tuple[Extractor, str]:
         """The extractor, and the model after the colon if it is a family."""
         family, colon, model = name.partition(":")
         return self.entry("extractor", family + colon).item, model
 
+    def locate(self, dataset: PathLike, base: Path = Path()) -> str | Path:
+        """A dataset's name, or the path of its file."""
+        return name_or_path(dataset, "dataset", self.entries["dataset"], base)
+
     def dataset(self, spec: PathLike) -> Dataset:
         """Open a dataset by its name, or by the path of an HDF5 file."""
-        named = isinstance(spec, str) and spec in self.entries["dataset"]
-        path = Path(spec)
-        key = str(spec if named else path.resolve())
+        found = self.locate(spec)
+        key = found if isinstance(found, str) else str(found.resolve())
         if key not in self._opened:
-            if named:
+            if isinstance(found, str):
                 dataset = copy.copy(self.entries["dataset"][key].item)
-            elif path.is_dir():
+            elif found.is_dir():
                 raise VsbenchError(
-                    f"{path} is a folder. Make a dataset of it with `vsbench data extract` "
+                    f"{found} is a folder. Make a dataset of it with `vsbench data extract` "
                     "(videos) or `vsbench data import` (feature files)"
                 )
-            elif path.exists() or path.suffix or len(path.parts) > 1:
-                dataset = Hdf5Dataset(path)
             else:
-                raise unknown("dataset", str(spec), self.entries["dataset"])
+                dataset = Hdf5Dataset(found)
             dataset.open()
             if not dataset.ids or len(set(dataset.ids)) != len(dataset.ids):
                 raise VsbenchError(f"{dataset.name} must list each of its videos once in `ids`")
@@ -199,7 +204,12 @@ class Registry:
 
 
 def open_dataset(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> Dataset:
-    """A dataset by its name, or by the path of an HDF5 file."""
+    """A dataset, ready to give its videos and labels.
+
+    Args:
+        dataset: A name, or the path of an HDF5 file.
+        plugins: Python files to load beside the installed plugins.
+    """
     return Registry(plugins).dataset(dataset)
 
 
@@ -227,31 +237,3 @@ def _offers(plugin: object) -> list[tuple[str, Any]]:
                     )
                 offered.append((kind, item))
     return offered
-
-
-def _import_file(file: Path) -> ModuleType:
-    """Named by its content and compiled afresh, so that an edit always takes effect."""
-    code = file.read_bytes()
-    module = ModuleType(f"_vsbench_file_{hashlib.sha256(code).hexdigest()[:16]}")
-    module.__file__ = str(file)
-    sys.modules[module.__name__] = module
-    exec(compile(code, file, "exec"), vars(module))
-    return module
-
-
-def _package_hash(package: str) -> str:
-    return package if package.startswith("_vsbench_file_") else _installed_hash(package)
-
-
-def _installed_hash(package: str) -> str:
-    spec = importlib.util.find_spec(package)
-    if spec is None:
-        return ""
-    folders = map(Path, spec.submodule_search_locations or ())
-    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
-    return digest(
-        [
-            hashlib.sha256(file.read_bytes()).hexdigest()
-            for file in files or [Path(str(spec.origin))]
-        ]
-    )

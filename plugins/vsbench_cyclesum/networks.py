@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -69,7 +69,7 @@ class Generator(nn.Module):
 
     def decode(self, latent: Tensor, steps: int) -> tuple[Tensor, ...]:
         """The decoder reads the latent vector at every step, and writes the last step first."""
-        hidden, _ = self.decoder["lstm"](latent.expand(steps, -1, -1))
+        hidden = cast(LSTM, self.decoder["lstm"]).repeating(latent, steps)
         features: Tensor = self.decoder["output"](hidden.flip(0)) * self.output_scale
         return features.unbind(1)
 

@@ -55,7 +55,7 @@ def read_only(array: Array) -> Array:
 
 
 def unit_rows(features: Array) -> Array:
-    """Scale each row to length 1, so that a method does not depend on the features' scale."""
+    """Each row of `features` at length 1, so that a method does not depend on their scale."""
     exact = np.asarray(features, np.float64)
     lengths = np.linalg.norm(exact, axis=1, keepdims=True)
     return (exact / np.where(lengths > 0, lengths, 1)).astype(np.float32)

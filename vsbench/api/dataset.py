@@ -1,11 +1,15 @@
 """The interface of a dataset."""
 
+import dataclasses
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 from vsbench.api.errors import VsbenchError, unknown
-from vsbench.api.video import Labels, Timeline, Video
+from vsbench.api.files import PathLike
+from vsbench.api.protocol import Reduction
+from vsbench.api.video import DETAILS, FEATURES, Inputs, Labels, Timeline, Video
 
 
 class Dataset(ABC):
@@ -14,10 +18,12 @@ class Dataset(ABC):
     name: str
     description: str = ""
     ids: Sequence[str] = ()
-    reduction: Literal["mean", "max"] = "mean"
+    reduction: Reduction = "mean"
     """How F-measure is reduced over annotators unless the protocol says otherwise."""
     feature_space: str | None = None
     """The model, preprocessing and sampling behind the features, if known."""
+    default_splits: PathLike | Sequence[Mapping[str, Any]] | None = None
+    """A name, a split file, or what a JSON split file holds. None is cv5."""
     collection: str | None = None
     """The public video collection that the ids refer to, such as "summe"."""
     missing: Sequence[str] = ()
@@ -25,6 +31,8 @@ class Dataset(ABC):
     synthetic: bool = False
     has_features: bool = True
     """False for labels alone, which can score predictions but not make them."""
+    pinned: bool = False
+    """Whether checksums fix its content, so that scoring need not look for changed features."""
 
     def open(self) -> None:  # noqa: B027
         """Called once before any use: download, read an index, and set `ids`."""
@@ -48,3 +56,36 @@ class Dataset(ABC):
     def titles(self, id: str) -> Sequence[str]:
         """Other names that the video goes by."""
         return ()
+
+    def group(self, id: str) -> str | None:
+        """No split separates videos of one group, such as clips of one recording."""
+        return None
+
+    def stream_spaces(self) -> Mapping[str, str | None]:
+        """The feature space of each stream, if known, "features" included."""
+        if not self.has_features:
+            return {}
+        return {FEATURES: self.feature_space} | dict.fromkeys(self.video(self.ids[0]).streams)
+
+    def select(self, id: str, inputs: Inputs) -> Video:
+        """The video with these inputs alone. Override this to spare loading the others."""
+        video = self.video(id)
+        if not isinstance(video, Video) or video.id != id:
+            raise VsbenchError(f"{self.name}: video({id!r}) must return a Video with that id")
+        if absent := {inputs.features, *inputs.streams} - {FEATURES, *video.streams}:
+            raise VsbenchError(f"{self.name}: {id} has no stream {min(absent)}")
+        withheld: dict[str, Any] = {name: None for name in DETAILS if name not in inputs.details}
+        return dataclasses.replace(
+            video,
+            features=video.streams[inputs.features],
+            streams={name: video.streams[name] for name in inputs.streams},
+            **withheld,
+        )
+
+    def stamp(self) -> str | None:
+        """Cheap text that changes whenever any content does. With one, hashes are remembered."""
+        return None
+
+    def held(self) -> AbstractContextManager[object]:
+        """Surrounds a pass over many videos, during which files may stay open."""
+        return nullcontext()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 import numpy as np
 
@@ -20,3 +21,8 @@ def digest(*parts: object) -> str:
 
 def derive_seed(*parts: object) -> int:
     return int(digest(*parts), 16) >> 1
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -2,11 +2,15 @@
 
 import importlib
 import traceback
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
+
+DAMAGED_ARCHIVE = (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error)
 
 
 class VsbenchError(Exception):
@@ -46,10 +50,8 @@ def require(module: str, extra: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise VsbenchError(
-            f"this needs the {extra} extra ({error}): run `pip install '.[{extra}]'` in vsbench's "
-            "folder"
-        ) from error
+        advice = f"run `pip install '.[{extra}]'` in vsbench's folder"
+        raise VsbenchError(f"this needs the {extra} extra ({error}): {advice}") from error
 
 
 def explain(error: BaseException) -> str:

@@ -4,23 +4,16 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar
 
 import pydantic
 from numpy.typing import ArrayLike
 
 from vsbench.api.context import Context
 from vsbench.api.errors import VsbenchError, unknown
-from vsbench.api.video import Example, Video
+from vsbench.api.video import FEATURES, Example, Video
 
-CheckpointRule: TypeAlias = Literal["none", "last", "training", "validation", "test"]
-CHECKPOINTS = {
-    "none": "no training",
-    "last": "last epoch",
-    "training": "chosen on training videos",
-    "validation": "chosen on validation videos",
-    "test": "chosen on test videos",
-}
+VALIDATION_SHARE = 0.2
 
 
 class Options(pydantic.BaseModel):
@@ -39,8 +32,12 @@ class BaseMethod(ABC):
     """Change it whenever the predictions would change."""
     loads_weights_of: ClassVar[tuple[int | str, ...]] = ()
     """Earlier versions whose stored weights still load, and give the scores that they gave."""
-    checkpoint: ClassVar[CheckpointRule] = "last"
+    checkpoint: ClassVar[str] = "last"
     """Which epoch is reported: the last, or one chosen on training or validation videos."""
+    streams: ClassVar[Sequence[str]] = (FEATURES,)
+    """The streams that it takes. It gets no others, and a dataset that lacks one is refused."""
+    needs: ClassVar[Sequence[str]] = ()
+    """Those of "title", "query" and "times" that every video must have."""
     summarizes_by_default: ClassVar[bool] = False
     """Whether `summarize` takes this method when none is named."""
     Options: ClassVar[type[Options]] = Options
@@ -90,8 +87,8 @@ class Method(BaseMethod):
 class SupervisedMethod(BaseMethod):
     """A method that learns from the labels of its training videos."""
 
-    validation_share: ClassVar[float] = 0.2
-    """The share of the training fold that is handed to `fit` as `validation`."""
+    validation_share: ClassVar[float] = VALIDATION_SHARE
+    """The share of the training fold that becomes `validation`, where the splits name none."""
 
     @abstractmethod
     def fit(self, train: Sequence[Example], validation: Sequence[Example], ctx: Context) -> None:

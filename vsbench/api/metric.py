@@ -1,6 +1,7 @@
 """The interface of a metric."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from vsbench.api.arrays import Array
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import Timeline
+
+NEEDED_LABELS = {"importance": "labels", "summaries": "reference summaries", "grades": "grades"}
 
 
 class Reference(ABC):
@@ -19,7 +22,9 @@ class Reference(ABC):
     summaries: Array
     """Annotators by frames, true in each annotator's summary."""
     annotations: Array
-    """Annotators by frames: their grades, or else their summaries."""
+    """Annotators by frames: their grades, or else their summaries, or the one curve."""
+    importance: Array
+    """The mean annotation at each frame, scaled to 0..1."""
 
     @abstractmethod
     def chosen_shots(self, scores: Array, offsets: Array) -> Array:
@@ -39,9 +44,12 @@ class Metric(ABC):
     """The column's heading, if not the name."""
     digits: ClassVar[int] = 3
     version: ClassVar[int | str] = 1
+    needs: ClassVar[Sequence[str]] = ("summaries",)
+    """The labels that it takes: "summaries", "grades", or "importance", which any labels have."""
 
     @abstractmethod
-    def measure(self, scores: Array, reference: Reference) -> float: ...
+    def measure(self, scores: Array, reference: Reference) -> float | None:
+        """None or NaN where the metric is undefined: that video is then left out."""
 
     def shifted(self, scores: Array, offsets: Array, reference: Reference) -> Array:
         """The metric of `np.roll(scores, offset)` for each offset. Override it for speed."""

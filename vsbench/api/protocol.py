@@ -1,15 +1,26 @@
 """The rules by which scores become a summary and a number."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias, get_args
 
 from vsbench.api.errors import VsbenchError, unknown
 
-CHOICES = {
-    "reduction": ("mean", "max"),
-    "shot_value": ("mean", "sum"),
-    "rounding": ("exact", "x1000"),
+Reduction: TypeAlias = Literal["mean", "max"]
+ShotValue: TypeAlias = Literal["mean", "sum"]
+Rounding: TypeAlias = Literal["exact", "x1000"]
+CHOICES: dict[str, tuple[str, ...]] = {
+    "reduction": get_args(Reduction),
+    "shot_value": get_args(ShotValue),
+    "rounding": get_args(Rounding),
 }
+CHECKPOINTS = {
+    "none": "no training",
+    "last": "last epoch",
+    "training": "chosen on training videos",
+    "validation": "chosen on validation videos",
+    "test": "chosen on test videos",
+}
+"""The rules by which the reported epoch is picked."""
 
 
 def as_share(given: object) -> float:
@@ -25,12 +36,14 @@ def as_share(given: object) -> float:
 class Protocol:
     budget: float = 0.15
     """The largest share of a video's frames that a summary may have."""
-    reduction: Literal["mean", "max"] | None = None
+    reduction: Reduction | None = None
     """Over annotators. None takes the dataset's own rule."""
-    shot_value: Literal["mean", "sum"] = "mean"
+    shot_value: ShotValue = "mean"
+    """What the knapsack takes a shot to be worth: the mean or the sum of its frames' scores."""
     uniform_shots: int | None = None
     """A length in frames, to replace the shipped shots."""
-    rounding: Literal["exact", "x1000"] = "exact"
+    rounding: Rounding = "exact"
+    """x1000 cuts values to three decimals, as most evaluators do."""
     keyframes: float | None = None
     """A share of the steps: the knapsack gets 1 for the highest-scored, and 0 for the rest."""
 

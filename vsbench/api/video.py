@@ -1,5 +1,6 @@
 """A video as methods see it, and the labels that they do not see."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +10,10 @@ from numpy.typing import ArrayLike
 from vsbench.api.arrays import Array, integers, numbers, read_only
 from vsbench.api.errors import VsbenchError
 from vsbench.api.limits import check_limit
+
+FEATURES = "features"
+"""The name of the default stream."""
+DETAILS = ("title", "query", "times")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -63,7 +68,17 @@ def shots_between(cuts: ArrayLike) -> Array:
 
 
 def uniform_shots(n_frames: int, length: int) -> Array:
+    """Half-open shots of `length` frames that cover `n_frames`. The last may be shorter."""
     return shots_between([*range(0, n_frames, length), n_frames])
+
+
+class _Streams(dict[str, Array]):
+    features: Array
+
+    def __missing__(self, name: str) -> Array:
+        if name == FEATURES:
+            return self.features
+        raise KeyError(f"this video has no stream {name}. A method names its own in `streams`")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -72,17 +87,45 @@ class Video(Timeline):
 
     features: Array
     """One float32 row per step, as stored: not normalised."""
+    streams: Mapping[str, Array] = field(default_factory=dict)
+    """Further inputs by name, each like `features`."""
+    title: str | None = None
+    query: str | None = None
+    """What the summary should be about."""
+    times: Array | None = None
+    """Each step's time in seconds, where the frame rate is known."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        features = numbers("features", self.features, 2, np.float32)
-        check_limit("steps", len(features))
-        check_limit("feature dimensions", features.shape[1])
-        if len(features) != len(self.picks) or not features.size:
+        check_limit("steps", len(self.picks))
+        streams = _Streams({name: self._rows(name, rows) for name, rows in self.streams.items()})
+        streams.features = self._rows(FEATURES, self.features)
+        times = None if self.times is None else numbers("times", self.times, 1, np.float64)
+        if times is not None and (len(times) != len(self.picks) or (np.diff(times) < 0).any()):
+            raise VsbenchError(f"times must rise, and be as many as the {len(self.picks)} picks")
+        if not all(isinstance(text, str | None) for text in (self.title, self.query)):
+            raise VsbenchError("title and query must be text")
+        vars(self).update(features=streams.features, streams=streams, times=times)
+
+    def _rows(self, name: str, values: ArrayLike) -> Array:
+        rows = numbers(name, values, 2, np.float32)
+        check_limit("feature dimensions", rows.shape[1])
+        if len(rows) != len(self.picks) or not rows.size:
             raise VsbenchError(
-                f"features has shape {features.shape}, but there are {len(self.picks)} picks"
+                f"{name} has shape {rows.shape}, but there are {len(self.picks)} picks"
             )
-        vars(self).update(features=features)
+        return rows
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """What a method is handed of each video."""
+
+    features: str = FEATURES
+    """The stream that becomes `video.features`."""
+    streams: tuple[str, ...] = ()
+    details: tuple[str, ...] = ()
+    """Those of DETAILS. The others are None."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +138,8 @@ class Labels:
     """Annotators by frames, true where the annotator's summary has the frame."""
     scores: Array | None = None
     """Annotators by frames, where annotators gave grades (TVSum: 1 to 5)."""
+    curve: Array | None = None
+    """The importance as given, per step or frame, where no annotator's own labels are known."""
 
     @classmethod
     def of(
@@ -104,30 +149,48 @@ class Labels:
         summaries: ArrayLike | None = None,
         scores: ArrayLike | None = None,
         importance: ArrayLike | None = None,
+        summary: ArrayLike | None = None,
     ) -> "Labels":
-        """Check annotations against their video. `importance` is derived when it is left out."""
+        """Check annotations against their video. Any one of them will do.
+
+        Args:
+            timeline: The video, or its timeline.
+            summaries: Annotators by frames, 0/1.
+            scores: Annotators by frames, grades.
+            importance: One curve, per step or per frame. Derived when it is left out.
+            summary: One 0/1 summary for all annotators, per step or frame, in place of `summaries`.
+        """
+        curve = None if importance is None else _per_step_or_frame("gtscore", importance, timeline)
+        given = curve if summaries is None and scores is None else None
+        if summaries is None and summary is not None:
+            single = _per_step_or_frame("gt_summary", summary, timeline)
+            summaries = single if len(single) == timeline.n_frames else timeline.per_frame(single)
         chosen = None if summaries is None else _per_frame("user_summary", summaries, timeline) > 0
         grades = None if scores is None else _per_frame("user_scores", scores, timeline)
-        if importance is None:
+        if curve is None:
             source = chosen if grades is None else grades
             if source is None:
                 raise VsbenchError("labels need summaries, scores or importance")
-            importance = source[:, timeline.picks].mean(axis=0, dtype=np.float64)
-        mean = numbers("gtscore", importance, 1, np.float32)
-        if len(mean) == timeline.n_frames:
-            mean = mean[timeline.picks]
-        if len(mean) != len(timeline.picks):
-            raise VsbenchError(f"gtscore has {len(mean)} values for {len(timeline.picks)} steps")
+            curve = source[:, timeline.picks].mean(axis=0, dtype=np.float64).astype(np.float32)
+        mean = curve[timeline.picks] if len(curve) == timeline.n_frames else curve
         return cls(
             read_only((mean - mean.min()) / (np.ptp(mean) or np.float32(1))),
             None if chosen is None else read_only(chosen),
             None if grades is None else read_only(grades.astype(np.float32)),
+            given,
         )
 
     @property
     def annotations(self) -> Array | None:
         """Each annotator's own value per frame: the grades, or else the 0/1 summary."""
         return self.summaries if self.scores is None else self.scores
+
+
+def _per_step_or_frame(name: str, values: ArrayLike, timeline: Timeline) -> Array:
+    array = numbers(name, values, 1, np.float32)
+    if len(array) not in (len(timeline.picks), timeline.n_frames):
+        raise VsbenchError(f"{name} has {len(array)} values for {len(timeline.picks)} steps")
+    return array
 
 
 def _per_frame(name: str, values: ArrayLike, timeline: Timeline) -> Array:

@@ -10,9 +10,18 @@ from vsbench.cli import options
 
 def _show(info: dict[str, Any]) -> None:
     for key, value in info.items():
+        if isinstance(value, dict):
+            value = [f"{name} ({width} wide)" for name, width in value.items()]
         text = ", ".join(value) if isinstance(value, list) else value
         text = ("yes" if text else "no") if isinstance(text, bool) else text
         click.echo(f"{key.replace('_', ' '):20}{'none' if text in (None, '') else text}")
+
+
+def _folders(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    pairs = dict(item.partition("=")[::2] for item in given)
+    if len(pairs) < len(given) or not all(pairs) or not all(pairs.values()):
+        raise click.BadParameter("give each stream once, as NAME=FOLDER")
+    return pairs
 
 
 @click.group()
@@ -33,7 +42,7 @@ def fetch(plugins: tuple[Path, ...], datasets: tuple[str, ...]) -> None:
 
 @data.command()
 @click.argument("dataset")
-@click.option("--format", type=options.choice("table", "json"), default="table", show_default=True)
+@options.table_or_json
 @click.pass_obj
 def info(plugins: tuple[Path, ...], dataset: str, format: str) -> None:
     """Check a dataset, by name or file, and say what it holds."""
@@ -61,12 +70,20 @@ def extract(plugins: tuple[Path, ...], /, output: Path, **given: Any) -> None:
 @click.option(
     "--labels", type=Path, help="SumMe's .mat files, TVSum's .mat or .tsv, or a CSV of time ranges."
 )
+@click.option(
+    "--stream",
+    "streams",
+    multiple=True,
+    callback=_folders,
+    metavar="NAME=FOLDER",
+    help="Add a further stream, from a file of features per video. Repeatable.",
+)
 @click.option("--stride", type=int, help="Frames from one row of features to the next.")
 @click.option("--fps", type=float, help="Frames per second, where the data does not record times.")
 @click.option(
     "--feature-space", metavar="TEXT", help="The model, preprocessing and sampling, to record."
 )
-@click.option("--replace", is_flag=True, help="Overwrite an existing file or existing labels.")
+@click.option("--replace", is_flag=True, help="Overwrite an existing file, labels or stream.")
 def import_(**given: Any) -> None:
-    """Build a dataset from a folder of .npy files, or add labels to a dataset."""
+    """Build a dataset from a folder of .npy files, or add labels or streams to one."""
     _show(vsbench.dataset_info(vsbench.import_dataset(**given)))

@@ -4,6 +4,7 @@ from typing import Any
 import click
 
 import vsbench
+from vsbench.api.protocol import CHECKPOINTS
 from vsbench.cli import options
 
 folder = click.option(
@@ -41,7 +42,7 @@ def run(ctx: click.Context, /, folder: Path, **given: Any) -> None:
 )
 @click.option(
     "--checkpoint",
-    type=options.choice("none", "last", "training", "validation", "test"),
+    type=options.choice(*CHECKPOINTS),
     help="For SCORES: the last epoch, or the videos on which the epoch was chosen.",
 )
 @click.option("--device", help="For SCORES: what it ran on.")

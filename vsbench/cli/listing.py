@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 import vsbench
-from vsbench.cli.options import choice
+from vsbench.cli.options import choice, table_or_json
 
 
 @click.command("list")
@@ -13,7 +13,7 @@ from vsbench.cli.options import choice
     required=False,
     type=choice("methods", "datasets", "metrics", "extractors", "splits", "plugins"),
 )
-@click.option("--format", type=choice("table", "json"), default="table", show_default=True)
+@table_or_json
 @click.pass_obj
 def list_(plugins: tuple[Path, ...], kind: str | None, format: str) -> None:
     """List methods, datasets, metrics, extractors, splits and plugins."""

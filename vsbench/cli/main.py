@@ -10,7 +10,18 @@ from typing import Any
 import click
 
 import vsbench
-from vsbench.cli import check, compare, data, evaluate, leaderboard, listing, plot, run, summarize
+from vsbench.cli import (
+    check,
+    compare,
+    data,
+    evaluate,
+    leaderboard,
+    listing,
+    plot,
+    run,
+    runs,
+    summarize,
+)
 
 
 class _Commands(click.Group):
@@ -68,6 +79,7 @@ def cli(ctx: click.Context, plugins: tuple[Path, ...]) -> None:
 for command in (
     run.run,
     compare.compare,
+    runs.runs,
     evaluate.evaluate,
     listing.list_,
     listing.describe,

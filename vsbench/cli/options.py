@@ -3,13 +3,17 @@
 import functools
 import json
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import click
 
 import vsbench
-from vsbench.api.protocol import as_share
+from vsbench.api.protocol import CHOICES, as_share
+from vsbench.report import FORMATS
+from vsbench.run.execution import EXECUTORS
+from vsbench.training.device import PRECISIONS
 
 Command: TypeAlias = Callable[..., Any]
 Decorator: TypeAlias = Callable[[Command], Command]
@@ -107,7 +111,7 @@ execution = several(
     device,
     click.option(
         "--precision",
-        type=choice("auto", "float32", "bfloat16"),
+        type=choice(*PRECISIONS),
         default="auto",
         show_default=True,
         help="auto trains in bfloat16 on CPUs where that is faster.",
@@ -116,7 +120,11 @@ execution = several(
         "-j", "--jobs", type=int, help="The most jobs at once.  [default: suits the machine]"
     ),
     click.option(
-        "--executor", type=choice("local", "dask", "slurm"), default="local", show_default=True
+        "--executor",
+        type=choice(*EXECUTORS),
+        default="local",
+        show_default=True,
+        help="inline runs jobs in this process, for a debugger.",
     ),
     click.option(
         "--scheduler", metavar="ADDRESS", help="A Dask scheduler.  [default: start a local one]"
@@ -144,10 +152,12 @@ def protocol(command: Command) -> Command:
         ),
         click.option(
             "--reduction",
-            type=choice("mean", "max"),
+            type=choice(*CHOICES["reduction"]),
             help="Over annotators.  [default: the dataset's]",
         ),
-        click.option("--shot-value", type=choice("mean", "sum"), default="mean", show_default=True),
+        click.option(
+            "--shot-value", type=choice(*CHOICES["shot_value"]), default="mean", show_default=True
+        ),
         click.option(
             "--shots",
             "uniform_shots",
@@ -157,7 +167,7 @@ def protocol(command: Command) -> Command:
             help="shipped, uniform (60 frames) or uniform:FRAMES.",
         ),
         click.option(
-            "--rounding", type=choice("exact", "x1000"), default="exact", show_default=True
+            "--rounding", type=choice(*CHOICES["rounding"]), default="exact", show_default=True
         ),
         click.option(
             "--keyframes",
@@ -168,10 +178,8 @@ def protocol(command: Command) -> Command:
     )
     @functools.wraps(command)
     def wrapper(*args: Any, **given: Any) -> Any:
-        keys = ("budget", "reduction", "shot_value", "uniform_shots", "rounding", "keyframes")
-        return command(
-            *args, protocol=vsbench.Protocol(**{key: given.pop(key) for key in keys}), **given
-        )
+        rules = {field.name: given.pop(field.name) for field in fields(vsbench.Protocol)}
+        return command(*args, protocol=vsbench.Protocol(**rules), **given)
 
     return wrapper
 
@@ -182,10 +190,13 @@ metric = click.option(
     multiple=True,
     help="A metric, or all. Repeatable.  [default: f1, tau and rho; all in JSON]",
 )
+table_or_json = click.option(
+    "--format", type=choice("table", "json"), default="table", show_default=True
+)
 table = several(
     click.option(
         "--format",
-        type=choice("table", "markdown", "latex", "csv", "json", "html"),
+        type=choice(*FORMATS),
         default="table",
         show_default=True,
     ),

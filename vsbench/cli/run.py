@@ -19,9 +19,11 @@ from vsbench.cli import options
 )
 @click.option(
     "--splits",
-    default="cv5",
-    show_default=True,
-    help="A name from `vsbench list splits`, or a file.",
+    default="default",
+    help="A name from `vsbench list splits`, or a file.  [default: the dataset's own, or cv5]",
+)
+@click.option(
+    "--features", default="features", metavar="STREAM", help="The stream to use as the features."
 )
 @click.option(
     "--fold", "folds", type=int, multiple=True, help="Only this fold, from 0. Repeatable."
@@ -34,6 +36,7 @@ from vsbench.cli import options
     "--track-epochs", is_flag=True, help="Store each epoch's test predictions, as a diagnostic."
 )
 @options.runs
+@click.option("--force", is_flag=True, help="Redo finished jobs too.")
 @options.execution
 @options.table
 @click.pass_obj

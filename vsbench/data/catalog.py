@@ -1,7 +1,7 @@
 """The datasets that vsbench knows by name."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,19 +9,20 @@ import numpy as np
 from vsbench.api.arrays import Array
 from vsbench.api.dataset import Dataset
 from vsbench.api.hooks import hookimpl
-from vsbench.api.video import Labels, Timeline, Video
+from vsbench.api.video import FEATURES, Labels, Timeline, Video
 from vsbench.data import annotations, collections
 from vsbench.data.demo import Demo
 from vsbench.data.downloads import SOURCES, fetch
 from vsbench.data.feature_files import read_features
 from vsbench.data.hdf5 import TVSUM_ANNOTATIONS, Hdf5Dataset, standard_file
-from vsbench.evaluation.keyshots import reference_summaries
+from vsbench.evaluation.keyshots import graded
 
 
 class GoogLeNetSet(Hdf5Dataset):
     """One of the standard files of Zhang et al., ECCV 2016."""
 
     collection: str
+    pinned = True
 
     def __init__(self, collection: str) -> None:
         self.name = self.collection = collection
@@ -44,6 +45,7 @@ class ResNetSet(Dataset):
 
     collection: str
     feature_space = collections.RESNET18_SPACE
+    pinned = True
     STRIDE = 30
 
     def open(self) -> None:
@@ -69,9 +71,16 @@ class ResNetSet(Dataset):
         return Timeline(id=id, n_frames=n_frames, picks=picks, shots=self.shots[id])
 
     def video(self, id: str) -> Video:
+        timeline = self.timeline(id)
         return Video(
-            **vars(self.timeline(id)), features=read_features(fetch(self._feature_file(id)))
+            **vars(timeline),
+            features=read_features(fetch(self._feature_file(id))),
+            title=self.titles(id)[-1],
+            times=timeline.picks / self._members[id].fps,
         )
+
+    def stream_spaces(self) -> Mapping[str, str | None]:
+        return {FEATURES: self.feature_space}
 
     def labels(self, id: str) -> Labels:
         if id not in self._labels:
@@ -109,10 +118,7 @@ class TvsumResNet(ResNetSet):
         return annotations.read_tvsum(fetch(TVSUM_ANNOTATIONS))
 
     def _read_labels(self, timeline: Timeline) -> Labels:
-        scores = self._annotations[timeline.id].scores
-        return Labels.of(
-            timeline, scores=scores, summaries=reference_summaries(scores, timeline.shots)
-        )
+        return graded(timeline, self._annotations[timeline.id].scores)
 
     def titles(self, id: str) -> Sequence[str]:
         return [*super().titles(id), self._annotations[id].title]

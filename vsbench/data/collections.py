@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Literal
 
 from vsbench.api.dataset import Dataset
+from vsbench.api.protocol import Reduction
 
 NAMES = {"summe": "SumMe", "tvsum": "TVSum", "ovp": "OVP", "youtube": "YouTube"}
-REDUCTIONS: dict[str, Literal["mean", "max"]] = {"summe": "max", "tvsum": "mean"}
+REDUCTIONS: dict[str, Reduction] = {"summe": "max", "tvsum": "mean"}
 GOOGLENET_SPACE = "GoogLeNet pool5 of the standard files"
 RESNET18_SPACE = "resnet18 (weights 36b230953635dd2a), resized to 224x224, every 30 frames"
 
@@ -19,6 +19,7 @@ RESNET18_SPACE = "resnet18 (weights 36b230953635dd2a), resized to 224x224, every
 class Member:
     n_frames: int
     title: str
+    fps: float
 
 
 def read_table(name: str) -> list[dict[str, str]]:
@@ -29,7 +30,7 @@ def read_table(name: str) -> list[dict[str, str]]:
 @cache
 def members(collection: str | None) -> dict[str, Member]:
     return {
-        row["id"]: Member(int(row["n_frames"]), row["title"])
+        row["id"]: Member(int(row["n_frames"]), row["title"], float(row["fps"]))
         for row in read_table("collections.tsv")
         if row["collection"] == collection
     }

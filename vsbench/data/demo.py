@@ -6,9 +6,9 @@ from vsbench.api.arrays import Array
 from vsbench.api.dataset import Dataset
 from vsbench.api.digest import derive_seed
 from vsbench.api.video import Example, Labels, Video, shots_between
-from vsbench.evaluation.keyshots import reference_summaries
+from vsbench.evaluation.keyshots import graded
 
-STRIDE, ANNOTATORS = 15, 5
+STRIDE, ANNOTATORS, FPS = 15, 5, 30
 
 
 def generate(id: str, steps: int, width: int) -> Example:
@@ -29,11 +29,11 @@ def generate(id: str, steps: int, width: int) -> Example:
         picks=STRIDE * np.arange(steps),
         n_frames=STRIDE * steps,
         shots=STRIDE * shots,
+        times=STRIDE * np.arange(steps) / FPS,
     )
     opinions = interest[:, None] + rng.normal(0, 0.25, (len(shots), ANNOTATORS))
     grades = np.repeat(per_step(np.clip(np.rint(1 + 4 * opinions), 1, 5)).T, STRIDE, axis=1)
-    summaries = reference_summaries(grades, video.shots)
-    return Example(video, Labels.of(video, scores=grades, summaries=summaries))
+    return Example(video, graded(video, grades))
 
 
 class Demo(Dataset):

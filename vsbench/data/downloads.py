@@ -1,9 +1,9 @@
 """Getting catalog files: from the cache, a mirror or their publishers, always by checksum."""
 
-import hashlib
 import logging
 import os
 import sys
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,11 +11,15 @@ from urllib.parse import quote, urlsplit
 
 import platformdirs
 
+from vsbench.api.digest import file_sha256
 from vsbench.api.errors import VsbenchError
 from vsbench.data.collections import read_table
 
 log = logging.getLogger("vsbench")
 TIMEOUT_SECONDS = 30
+PAUSES = (1, 3)
+"""Seconds before each further try."""
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,6 @@ SOURCES = {
     )
     for row in read_table("sources.tsv")
 }
-
-
-def file_sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def cache_folder() -> Path:
@@ -99,15 +98,19 @@ def _download(source: Source, url: str, target: Path) -> str | None:
         _announce("/".join(source.urls[0].split("/")[:5]), source.terms)
         log.info("Downloading %s (%.1f MB)", source.file, source.size / 1e6)
         downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
-        try:
-            pooch.retrieve(url, source.sha256, target.name, target.parent, downloader=downloader)
-        except OSError as error:
-            status = getattr(getattr(error, "response", None), "status_code", None)
-            return (
-                f"HTTP {status}" if status else f"the transfer failed with {type(error).__name__}"
-            )
-        except ValueError:
-            return "wrong checksum"
+        for pause in (*PAUSES, None):
+            try:
+                pooch.retrieve(url, source.sha256, target.name, target.parent, None, downloader)
+            except OSError as error:
+                status = getattr(getattr(error, "response", None), "status_code", None)
+                if pause is None or (status and status not in PASSING_STATUSES):
+                    cause = f"the transfer failed with {error.strerror or type(error).__name__}"
+                    return f"HTTP {status}" if status else cause
+                time.sleep(pause)
+            except ValueError:
+                return "wrong checksum"
+            else:
+                break
     return None
 
 

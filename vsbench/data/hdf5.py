@@ -1,8 +1,9 @@
 """The standard HDF5 layout: one group per video."""
 
+import json
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -14,14 +15,16 @@ import numpy as np
 from vsbench.api.arrays import Array, integers, numbers
 from vsbench.api.dataset import Dataset
 from vsbench.api.errors import VsbenchError, about
+from vsbench.api.files import file_stamp
 from vsbench.api.limits import check_limit
-from vsbench.api.video import Labels, Timeline, Video, shots_between
+from vsbench.api.video import DETAILS, FEATURES, Inputs, Labels, Timeline, Video, shots_between
 from vsbench.data import collections
 from vsbench.data.annotations import TvsumVideo, open_hdf5, read_tvsum
 from vsbench.data.downloads import SOURCES, fetch
-from vsbench.evaluation.keyshots import reference_summaries
+from vsbench.evaluation.keyshots import graded
 
 TVSUM_ANNOTATIONS = "tvsum/ydata-tvsum50.mat"
+SHOT_KEYS = {"change_points", "n_frame_per_seg"}
 
 
 def standard_file(collection: str) -> str:
@@ -33,11 +36,35 @@ def natural(id: str) -> list[Any]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", id))] + [id]
 
 
+def stream_key(name: str) -> str:
+    return name if name == FEATURES else f"streams/{name}"
+
+
+def space_key(name: str) -> str:
+    """The file's attribute that holds a stream's feature space."""
+    return "feature_space" if name == FEATURES else f"feature_space/{name}"
+
+
+def _text(stored: Any) -> str | None:
+    value = next(iter(np.ravel(stored).tolist()), None)
+    text = value.decode(errors="replace") if isinstance(value, bytes) else value
+    return None if text in (None, "") else str(text)
+
+
+def _lies_elsewhere(stored: h5py.h5d.DatasetID, group: h5py.Group) -> bool:
+    if stored.fileno != group.id.fileno:
+        return True
+    if stored.get_offset() is not None:  # a plain block of this file
+        return False
+    layout = stored.get_create_plist()
+    return bool(layout.get_layout() == h5py.h5d.VIRTUAL or layout.get_external_count())
+
+
 class _Group:
     """One video's arrays. Keys that follow from the others may be absent."""
 
     def __init__(self, group: h5py.Group) -> None:
-        self.group, self.keys = group, set[str]()
+        self.group, self.keys, self.links_out = group, set[str](), False
         group.id.links.iterate(lambda key: self.keys.add(key.decode(errors="replace")))
 
     def shape(self, key: str) -> tuple[int, ...]:
@@ -46,16 +73,32 @@ class _Group:
         return tuple(getattr(self.group[key], "shape", None) or ())
 
     def read(self, key: str) -> Any:
-        if key not in self.keys:
+        if key not in self.keys and not ("/" in key and key in self.group):
             return None
         # h5py's low level: its Dataset objects cost several times a small array's reading.
         stored = h5py.h5o.open(self.group.id, key.encode())
         if not isinstance(stored, h5py.h5d.DatasetID) or (shape := stored.shape) is None:
             raise VsbenchError(f"{key} is not an array")
         check_limit("values in one array", math.prod(shape))
+        self.links_out = self.links_out or _lies_elsewhere(stored, self.group)
         array = np.empty(shape, stored.dtype)
         stored.read(h5py.h5s.ALL, h5py.h5s.ALL, array)
         return array
+
+    def text(self, key: str) -> str | None:
+        """An array of one text or number, or an attribute."""
+        return _text(self.read(key) if key in self.keys else self.group.attrs.get(key))
+
+    def stream(self, name: str) -> Any:
+        if (rows := self.read(stream_key(name))) is None:
+            use = ", so it serves for `evaluate` only" if name == FEATURES else ""
+            raise VsbenchError(f"the key {stream_key(name)} is missing{use}")
+        return rows
+
+    def stream_names(self) -> list[str]:
+        further = self.group["streams"] if "streams" in self.keys else None
+        names = [name for name in further if name] if isinstance(further, h5py.Group) else []
+        return [FEATURES] * (FEATURES in self.keys) + [name for name in names if name != FEATURES]
 
     def whole(self, key: str, ndim: int) -> Array | None:
         return integers(key, self.read(key), ndim) if key in self.keys else None
@@ -106,21 +149,26 @@ def regular_picks(steps: int, n_frames: int, why: str = "the key picks is missin
 class Hdf5Dataset(Dataset):
     """A file in the standard layout, read one video at a time."""
 
+    _file: h5py.File | None = None
+    _links_out = False
+
     def __init__(self, path: Path) -> None:
         self.path, self.name = path, path.stem
 
     def open(self) -> None:
-        with about(self.path, OSError, RuntimeError, KeyError), open_hdf5(self.path) as file:
+        self._location = self.path.resolve()
+        with self.held() as file, about(self.path, OSError, RuntimeError, KeyError, ValueError):
             check_limit("videos", len(file))
-            groups = (id for id in file if file.get(id, getclass=True) is h5py.Group)
-            self.ids = sorted(groups, key=natural)
+            self.ids = sorted(self._groups(file), key=natural)
             if not self.ids:
                 raise VsbenchError("it has no videos: the layout is one group per video")
-            space = file.attrs.get("feature_space")
-            self.feature_space = space.decode() if isinstance(space, bytes) else space
+            self._attributes = {key: _text(file.attrs[key]) for key in file.attrs if _ours(key)}
+            self.feature_space = self._attributes.get("feature_space")
             self.synthetic = bool(file.attrs.get("synthetic", False))
-            self.has_features = any("features" in file[id] for id in self.ids)
-        self._location = self.path.resolve()
+            self.has_features = any(FEATURES in file[id] for id in self.ids)
+            if splits := self._attributes.get("splits"):
+                with about("its attribute splits is not valid JSON", ValueError):
+                    self.default_splits = json.loads(splits) if splits[0] in "[{" else splits
         collection = collections.recognise((id, self.timeline(id).n_frames) for id in self.ids)
         for name in collections.NAMES:
             if SOURCES[standard_file(name)].matches(self.path):
@@ -128,46 +176,108 @@ class Hdf5Dataset(Dataset):
         if collection:
             collections.adopt(self, collection)
 
+    def _groups(self, file: h5py.File) -> Iterator[str]:
+        links: dict[bytes, int] = {}
+        file.id.links.iterate(lambda name, info: links.update({name: info.type}), info=True)
+        self._links_out = h5py.h5l.TYPE_EXTERNAL in links.values()
+        for name in links:
+            if h5py.h5g.get_objinfo(file.id, name).type == h5py.h5g.GROUP:
+                yield name.decode()
+
+    def stamp(self) -> str | None:
+        """None once it has read an array that lies in another file."""
+        with about(self.path, OSError):
+            return None if self._links_out else file_stamp(self._location)
+
+    @contextmanager
+    def held(self) -> Iterator[h5py.File]:
+        """Else it is opened for each read: while it is open, other code cannot rewrite it."""
+        if self._file is not None:
+            yield self._file
+            return
+        with about(self.path):
+            self._file = open_hdf5(self._location)
+        try:
+            yield self._file
+        finally:
+            self._file.close()
+            self._file = None
+
     @contextmanager
     def _reading(self, id: str) -> Iterator[_Group]:
-        # Opened for each read: while it is open, the user's own code cannot open or rewrite it.
-        with (
-            about(f"{self.path}: {id}", OSError, RuntimeError, KeyError),
-            open_hdf5(self._location) as file,
-        ):
-            yield _Group(file[id])
+        with self.held() as file, about(f"{self.path}: {id}", OSError, RuntimeError, KeyError):
+            group = _Group(h5py.Group(h5py.h5g.open(file.id, id.encode())))
+            yield group
+            self._links_out = self._links_out or group.links_out
 
     def timeline(self, id: str) -> Timeline:
         with self._reading(id) as group:
             return group.timeline(id)
 
+    def stream_spaces(self) -> Mapping[str, str | None]:
+        with self._reading(self.ids[0]) as group:
+            names = dict.fromkeys([FEATURES] * self.has_features + group.stream_names())
+        known = self._attributes | {space_key(FEATURES): self.feature_space}
+        return {name: known.get(space_key(name)) for name in names}
+
     def video(self, id: str) -> Video:
+        with self.held():
+            with self._reading(id) as group:
+                further = tuple(name for name in group.stream_names() if name != FEATURES)
+            return self.select(id, Inputs(streams=further, details=DETAILS))
+
+    def select(self, id: str, inputs: Inputs) -> Video:
         with self._reading(id) as group:
-            if "features" not in group.keys:
-                raise VsbenchError("the key features is missing, so it serves for `evaluate` only")
-            return Video(**vars(group.timeline(id)), features=group.read("features"))
+            features, timeline = group.stream(inputs.features), group.timeline(id)
+            member = collections.members(self.collection).get(id)
+            details: dict[str, Any] = {}
+            if "title" in inputs.details:
+                details["title"] = group.text("video_name") or (member and member.title)
+            if "query" in inputs.details:
+                details["query"] = group.text("query")
+            if "times" in inputs.details:
+                details["times"] = self._step_times(group, timeline, member.fps if member else 0)
+            streams = {name: group.stream(name) for name in inputs.streams}
+            return Video(**vars(timeline), features=features, streams=streams, **details)
+
+    def _step_times(self, group: _Group, timeline: Timeline, known: float) -> Array | None:
+        if "frame_times" in group.keys:
+            times = numbers("frame_times", group.read("frame_times"), 1)
+            if len(times) < timeline.n_frames:
+                raise VsbenchError(
+                    f"it has {len(times)} frame_times for {timeline.n_frames} frames"
+                )
+            return np.asarray(times[timeline.picks])
+        with about("fps", ValueError):
+            fps = float(group.text("fps") or self._attributes.get("fps") or known)
+        return timeline.picks / fps if fps > 0 else None
 
     def labels(self, id: str) -> Labels | None:
         joined = self._tvsum if self.collection == "tvsum" and not self._has_grades(id) else {}
         with self._reading(id) as group:
-            summaries, scores = group.read("user_summary"), group.read("user_scores")
-            scores = joined[id].scores if joined else scores
+            summaries = group.read("user_summary")
+            scores = joined[id].scores if joined else group.read("user_scores")
             importance = group.read("gtscore") if scores is None else None
-            if summaries is None and scores is None and importance is None:
+            summary = None
+            if summaries is None and scores is None and group.keys & SHOT_KEYS:
+                summary = group.read("gt_summary" if "gt_summary" in group.keys else "gtsummary")
+            if all(given is None for given in (summaries, scores, importance, summary)):
                 return None
             timeline = group.timeline(id)
             if summaries is None and scores is not None:
-                grades = Labels.of(timeline, scores=scores).scores
-                summaries = reference_summaries(np.asarray(grades), timeline.shots)
-            return Labels.of(timeline, summaries=summaries, scores=scores, importance=importance)
+                return graded(timeline, scores)
+            return Labels.of(
+                timeline, summaries=summaries, scores=scores, importance=importance, summary=summary
+            )
+
+    def group(self, id: str) -> str | None:
+        with self._reading(id) as group:
+            return group.text("group")
 
     def frame_times(self, id: str) -> Array | None:
         with self._reading(id) as group:
-            return (
-                numbers("frame_times", group.read("frame_times"), 1)
-                if "frame_times" in group.keys
-                else None
-            )
+            stored = group.read("frame_times")
+            return None if stored is None else numbers("frame_times", stored, 1)
 
     def _has_grades(self, id: str) -> bool:
         with self._reading(id) as group:
@@ -180,14 +290,14 @@ class Hdf5Dataset(Dataset):
 
     def titles(self, id: str) -> Sequence[str]:
         with self._reading(id) as group:
-            stored = np.ravel(group.read("video_name"))[0] if "video_name" in group.keys else None
-            names = [stored, group.group.attrs.get("file")]
+            names = [group.text("video_name"), _text(group.group.attrs.get("file"))]
         if member := collections.members(self.collection).get(id):
             names.append(member.title)
-        texts = (
-            name.decode(errors="replace") if isinstance(name, bytes) else name for name in names
-        )
-        return list(dict.fromkeys(text for text in texts if text and isinstance(text, str)))
+        return list(dict.fromkeys(filter(None, names)))
+
+
+def _ours(attribute: str) -> bool:
+    return attribute.partition("/")[0] in ("feature_space", "splits", "fps")
 
 
 def write_video(
@@ -199,6 +309,7 @@ def write_video(
 ) -> h5py.Group:
     group = file.create_group(video.id)
     group.update(features=video.features, picks=video.picks)
+    group.update({stream_key(name): rows for name, rows in video.streams.items()})
     group.update(n_frames=video.n_frames, n_steps=len(video.picks))
     if len(video.shots):
         group["change_points"] = video.shots - np.array([0, 1])

@@ -4,7 +4,6 @@ import json
 import logging
 import os
 import zipfile
-import zlib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,26 +11,20 @@ from typing import Any
 import h5py
 import numpy as np
 
-from vsbench.api.arrays import Array, as_scores
+from vsbench.api.arrays import as_scores
 from vsbench.api.dataset import Dataset
-from vsbench.api.errors import VsbenchError, about, some
+from vsbench.api.errors import DAMAGED_ARCHIVE, VsbenchError, about, some
 from vsbench.api.files import PathLike
 from vsbench.api.limits import check_limit
 from vsbench.data.annotations import open_hdf5
 from vsbench.data.names import VideoNames
-from vsbench.data.splits import split_key
+from vsbench.data.predictions import Predictions, unpack
+from vsbench.data.written_splits import split_key
 from vsbench.evaluation.keyshots import align
 
 log = logging.getLogger("vsbench")
 SCORE_KEYS = ("importance_scores", "machine_scores", "scores", "score", "predictions", "pred")
-DAMAGED_ARCHIVE = (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile, zlib.error)
 LARGEST_JSON = 2**30
-
-
-def unpack(stored: Mapping[str, Array]) -> dict[str, Array]:
-    """A job's predictions, which lie end to end."""
-    parts = np.split(stored["scores"].astype(np.float64), np.cumsum(stored["lengths"])[:-1])
-    return dict(zip(stored["ids"].tolist(), parts, strict=True))
 
 
 def _scores_in(entry: Any) -> Any:
@@ -55,7 +48,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def read_scores(source: PathLike | Mapping[str, Any], dataset: Dataset) -> dict[str, Array]:
+def read_scores(source: PathLike | Mapping[str, Any], dataset: Dataset) -> Predictions:
     """Checked scores, per step or per frame, by video id and in the dataset's order."""
     if not isinstance(source, str | os.PathLike):
         return _checked(source.items(), dataset)
@@ -81,7 +74,7 @@ def read_scores(source: PathLike | Mapping[str, Any], dataset: Dataset) -> dict[
         return _checked(content.items(), dataset)
 
 
-def _checked(entries: Iterable[tuple[str, Any]], dataset: Dataset) -> dict[str, Array]:
+def _checked(entries: Iterable[tuple[str, Any]], dataset: Dataset) -> Predictions:
     names, found = VideoNames(dataset), {}
     for name, entry in entries:
         id = names.find(str(name), split_key(str(name))[1])
@@ -94,4 +87,4 @@ def _checked(entries: Iterable[tuple[str, Any]], dataset: Dataset) -> dict[str, 
             found[id], _ = align(as_scores(_scores_in(entry)), dataset.timeline(id))
     if not found:
         raise VsbenchError(f"there are no scores for any video of {dataset.name}")
-    return {id: found[id] for id in dataset.ids if id in found}
+    return Predictions({id: found[id] for id in dataset.ids if id in found})

@@ -28,14 +28,19 @@ def rank_table(annotations: Array, bounds: Array) -> "RankTable":
 
 
 def rank_correlation(scores: ArrayLike, annotations: ArrayLike, timeline: Timeline) -> Correlation:
-    """Of per-step or per-frame scores with annotators by frames, averaged over the annotators."""
+    """Kendall's tau-b and Spearman's rho, averaged over the annotators.
+
+    Args:
+        scores: One per step or per frame.
+        annotations: Annotators by frames.
+        timeline: The video, or its timeline.
+    """
     values, timeline = align(as_scores(scores), timeline)
     grades = numbers("annotations", annotations, 2)
     if grades.shape[1] != timeline.n_frames:
         raise VsbenchError(f"annotations have {grades.shape[1]} frames, not {timeline.n_frames}")
-    return Correlation(
-        *rank_table(grades, timeline.step_bounds).correlate(values, UNSHIFTED)[0].tolist()
-    )
+    [both] = rank_table(grades, timeline.step_bounds).correlate(values, UNSHIFTED)
+    return Correlation(*both.tolist())
 
 
 def runs_of(annotations: Array) -> tuple[Array, Array]:

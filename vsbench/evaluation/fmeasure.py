@@ -1,15 +1,11 @@
 """F-measure, in percent."""
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vsbench.api.arrays import Array, numbers
 from vsbench.api.errors import VsbenchError
-from vsbench.api.protocol import Protocol
-
-Reduction = Literal["mean", "max"]
+from vsbench.api.protocol import Protocol, Reduction
 
 
 def _pairwise(overlaps: Array, lengths: Array, reference_lengths: Array) -> Array:
@@ -30,7 +26,13 @@ def _mask(name: str, values: ArrayLike, ndim: int) -> Array:
 
 
 def f_measure(summary: ArrayLike, references: ArrayLike, reduction: Reduction = "mean") -> float:
-    """Of a 0/1 summary per frame, against annotators by frames. SumMe takes "max"."""
+    """A summary's overlap with references, in percent.
+
+    Args:
+        summary: 0/1 per frame.
+        references: Annotators by frames, 0/1.
+        reduction: Over the annotators. SumMe takes "max".
+    """
     chosen, wanted = _mask("summary", summary, 1), _mask("references", references, 2)
     if len(chosen) != wanted.shape[1]:
         raise VsbenchError(

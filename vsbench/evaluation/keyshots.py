@@ -1,14 +1,15 @@
 """From scores to chosen shots."""
 
+import dataclasses
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsbench.api.arrays import Array, as_scores, numbers
+from vsbench.api.arrays import Array, as_scores, numbers, read_only
 from vsbench.api.errors import VsbenchError
 from vsbench.api.protocol import Protocol
-from vsbench.api.video import Timeline
+from vsbench.api.video import Labels, Timeline
 from vsbench.evaluation.knapsack import solve, to_integers
 
 
@@ -74,7 +75,13 @@ def align(scores: Array, timeline: Timeline) -> tuple[Array, Timeline]:
 
 
 def keyshot_summary(scores: ArrayLike, timeline: Timeline, budget: float = 0.15) -> Array:
-    """True for each frame of the shots that per-step or per-frame scores select."""
+    """True for each frame of the shots that per-step or per-frame scores select.
+
+    Args:
+        scores: From 0 up.
+        timeline: The video, or its timeline.
+        budget: The summary's largest share of the frames.
+    """
     if not len(timeline.shots):
         raise VsbenchError(f"{timeline.id} has no shots")
     values, timeline = align(as_scores(scores), timeline)
@@ -88,7 +95,20 @@ def changes(annotations: Array) -> Array:
 
 
 def reference_summaries(user_scores: ArrayLike, shots: ArrayLike, budget: float = 0.15) -> Array:
-    """TVSum's frame-to-shot conversion: each annotator's raw frame scores through the knapsack."""
+    """TVSum's frame-to-shot conversion: each annotator's raw frame scores through the knapsack.
+
+    Args:
+        user_scores: Annotators by frames, grades.
+        shots: Half-open (start, stop) pairs.
+        budget: A summary's largest share of the frames.
+    """
     grades = numbers("user_scores", user_scores, 2)
     runs = Timeline(id="", n_frames=grades.shape[1], picks=changes(grades), shots=np.asarray(shots))
     return frames_of(choose_shots(grades[:, runs.picks], runs, Protocol(budget=budget)), runs.shots)
+
+
+def graded(timeline: Timeline, grades: ArrayLike) -> Labels:
+    """Labels of annotators' grades, with the summaries that the grades stand for."""
+    labels = Labels.of(timeline, scores=grades)
+    summaries = reference_summaries(np.asarray(labels.scores), timeline.shots)
+    return dataclasses.replace(labels, summaries=read_only(summaries))

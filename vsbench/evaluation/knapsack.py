@@ -1,12 +1,11 @@
 """The exact 0/1 knapsack that chooses shots."""
 
-from typing import Literal
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vsbench.api.arrays import Array, as_scores, integers
 from vsbench.api.errors import VsbenchError
+from vsbench.api.protocol import Rounding
 
 PRECISION_BITS = 40
 
@@ -15,6 +14,11 @@ def knapsack(values: ArrayLike, weights: ArrayLike, capacity: int) -> Array:
     """The indices of the most valuable items that fit.
 
     Among equal optima earlier items win, and items worth 0 are never taken.
+
+    Args:
+        values: Each item's worth, from 0 up.
+        weights: Each item's length, a whole number from 1 up.
+        capacity: The largest total length.
     """
     worth, lengths = as_scores(values), integers("weights", weights, 1)
     if len(worth) != len(lengths) or (lengths < 1).any() or capacity < 0:
@@ -26,7 +30,7 @@ def knapsack(values: ArrayLike, weights: ArrayLike, capacity: int) -> Array:
     return np.flatnonzero(solve(to_integers(worth[None]), lengths, int(capacity))[0])
 
 
-def to_integers(values: Array, rounding: Literal["exact", "x1000"] = "exact") -> Array:
+def to_integers(values: Array, rounding: Rounding = "exact") -> Array:
     """OR-Tools takes integers. Scaling each row by a power of two keeps its ties."""
     if rounding == "x1000":
         if values.max() > 2**PRECISION_BITS / 1000:

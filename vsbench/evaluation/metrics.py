@@ -62,20 +62,18 @@ class _Rank(_AllShiftsAtOnce):
 
     def shifted(self, scores: Array, offsets: Array, reference: Reference) -> Array:
         key = scores.tobytes(), offsets.tobytes()
-        return self._once(reference, key, lambda: self._both(scores, offsets, reference))[
-            :, self.column
-        ]
+        both = self._once(reference, key, lambda: self._both(scores, offsets, reference))
+        return both[:, self.column]
 
     def human(self, reference: Reference) -> float | None:
         if len(reference.annotations) < 2:
             return None
-        return float(
-            self._once(reference, "human", lambda: self._both_human(reference))[self.column]
-        )
+        both = self._once(reference, "human", lambda: self._both_human(reference))
+        return float(both[self.column])
 
 
 class _EachAnnotator(_Rank):
-    variant = "each"
+    variant, needs = "each", ("importance",)
 
     def _target(self, reference: Reference) -> Array:
         return reference.annotations

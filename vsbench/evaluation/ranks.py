@@ -7,13 +7,13 @@ to the highest then gives both, already averaged over annotators.
 
 from typing import Any
 
-import numba
 import numpy as np
 
 from vsbench.api.arrays import Array
+from vsbench.api.compiling import compiled
 
 LARGEST_TABLE = 20_000_000
-kernel = numba.njit(cache=True, fastmath={"reassoc", "contract"})
+kernel = compiled(fastmath={"reassoc", "contract"})
 
 
 @kernel

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from vsbench.api.arrays import Array
+from vsbench.api.errors import VsbenchError
 from vsbench.api.metric import Reference
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import Labels, Timeline, uniform_shots
@@ -33,25 +34,37 @@ def timeline_under(protocol: Protocol, timeline: Timeline) -> Timeline:
 
 class VideoReference(Reference):
     def __init__(self, timeline: Timeline, labels: Labels, protocol: Protocol) -> None:
-        assert labels.summaries is not None
         self.timeline = timeline_under(protocol, timeline)
-        self.protocol, self._labels = protocol, labels
-        self.annotations = labels.summaries if labels.scores is None else labels.scores
+        self.protocol, self._labels, self._labelled = protocol, labels, timeline
         self._last_choice: tuple[bytes, Array] | None = None
 
     @cached_property
     def summaries(self) -> Array:  # type: ignore[override]
         """Summaries made from grades depend on the shots and the budget; drawn ones do not."""
         protocol, labels = self.protocol, self._labels
-        if labels.scores is not None and (
-            protocol.uniform_shots or protocol.budget != Protocol.budget
-        ):
-            return reference_summaries(labels.scores, self.timeline.shots, protocol.budget)
-        return np.asarray(labels.summaries)
+        standard = not protocol.uniform_shots and protocol.budget == Protocol.budget
+        if labels.summaries is not None and (standard or labels.scores is None):
+            return labels.summaries
+        if labels.scores is None:
+            raise VsbenchError('these labels have no summaries: name "summaries" in its `needs`')
+        return reference_summaries(labels.scores, self.timeline.shots, protocol.budget)
+
+    @cached_property
+    def annotations(self) -> Array:  # type: ignore[override]
+        curve, own = self._labels.curve, self._labels.annotations
+        if curve is None:
+            return self.importance[None] if own is None else own
+        by_frame = len(curve) == self.timeline.n_frames
+        return (curve if by_frame else self._labelled.per_frame(curve))[None]
+
+    @cached_property
+    def importance(self) -> Array:  # type: ignore[override]
+        return self._labelled.per_frame(self._labels.importance)
 
     def with_picks(self, picks: Array) -> "VideoReference":
-        timeline = dataclasses.replace(self.timeline, picks=picks)
-        return VideoReference(timeline, self._labels, self.protocol)
+        other = VideoReference(self._labelled, self._labels, self.protocol)
+        other.timeline = dataclasses.replace(self.timeline, picks=picks)
+        return other
 
     def chosen_shots(self, scores: Array, offsets: Array) -> Array:
         key = scores.tobytes() + offsets.tobytes()

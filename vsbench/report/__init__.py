@@ -1,1 +1,3 @@
 """Tables, plots and leaderboard pages."""
+
+FORMATS = ("table", "markdown", "latex", "csv", "json", "html")

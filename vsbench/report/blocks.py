@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from vsbench.api.errors import counted
 from vsbench.api.metric import Metric
-from vsbench.results.result import FLAT_BELOW, Result
-from vsbench.results.runs import differences, find, over_chance
-from vsbench.results.statistics import Difference
+from vsbench.api.video import FEATURES
+from vsbench.results.aggregation import FLAT_BELOW
+from vsbench.results.comparisons import differences, find, over_chance
+from vsbench.results.result import Result
+from vsbench.results.statistics import ROUNDING_ERROR, Difference
 
 FEW_VIDEOS = 5
 MEANINGS = {
@@ -44,17 +46,19 @@ def number(value: float | None, metric: Metric, signed: bool = False) -> str:
 def with_interval(
     value: float, interval: tuple[float, float] | None, metric: Metric, signed: bool = False
 ) -> str:
-    return number(value, metric, signed) + (
-        f"±{number(interval[1] - value, metric)}" if interval else ""
-    )
+    margin = f"±{number(interval[1] - value, metric)}" if interval else ""
+    return number(value, metric, signed) + margin
 
 
 def estimate_cell(result: Result, metric: str) -> str:
-    estimate = result.estimates[metric]
+    if (estimate := result.estimates.get(metric)) is None:
+        return "n/a"
     return with_interval(estimate.value, estimate.interval, result.metric(metric))
 
 
 def with_chance(result: Result, metric: str) -> str:
+    if metric not in result.estimates:
+        return "n/a"
     chance = number(result.estimates[metric].chance, result.metric(metric))
     return f"{estimate_cell(result, metric)} ({chance})"
 
@@ -97,11 +101,11 @@ def widest(group: Sequence[Result]) -> Result:
 
 def heading(group: Sequence[Result]) -> str:
     result = widest(group)
-    total = len(result.scorer.dataset.ids)
+    total = len(result.evaluator.dataset.ids)
     count = f"{result.n_videos}" + (f" of {total}" if result.n_videos < total else "")
-    return f"{result.dataset}: {count} videos" + (
-        f", splits {result.splits}" if result.splits else ""
-    )
+    features = "" if result.features == FEATURES else f", features {result.features}"
+    splits = f", splits {result.splits}" if result.splits else ""
+    return f"{result.dataset}: {count} videos{features}{splits}"
 
 
 def remarks(result: Result, group: Sequence[Result], provenance: bool = True) -> Iterator[str]:
@@ -114,16 +118,16 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
             + ("." if same_videos else f" (human level: {human_level(result)}).")
         )
     if result.stale:
-        yield (
-            "Stale, so not ranked: the method's code has changed since this run of version "
-            f"{result.version}. Run it again."
-        )
+        since = f"since this run of version {result.version}"
+        yield f"Stale, so not ranked: {result.stale_reason} {since}. Run it again."
     if result.checkpoint == "test":
         yield "Not ranked: its epoch was chosen on the test videos."
     if result.changed_options:
         yield f"Options: {result.label.removeprefix(result.method + ' ')}"
     if any(other.label == result.label and other.version != result.version for other in group):
         yield f"Version {result.version}."
+    if result.streams:
+        yield f"Also takes: {', '.join(result.streams)}."
     if provenance and result.supervised:
         yield "Trained with labels."
     if provenance and len(result.devices) > 1:
@@ -157,16 +161,11 @@ def group_notes(group: Sequence[Result], row_notes: Sequence[str]) -> list[str]:
     human = human_level(widest(group))
     meanings = (MEANINGS.get(metric.name) for metric in group[0].metrics)
     notices = dict.fromkeys(notice for result in group for notice in result.notices)
-    return [
-        *([f"Human level on these videos: {human}."] if human else []),
-        *row_notes,
-        *notices,
-        *(
-            [" ".join([*filter(None, meanings), LEGEND])]
-            if any(result.estimates for result in group)
-            else []
-        ),
-    ]
+    notes = [f"Human level on these videos: {human}."] if human else []
+    notes += [*row_notes, *notices]
+    if any(result.estimates for result in group):
+        notes.append(" ".join([*filter(None, meanings), LEGEND]))
+    return notes
 
 
 def result_blocks(group: Sequence[Result], metrics_per_block: int | None = None) -> list[Block]:
@@ -230,7 +229,7 @@ def gains(result: Result, group: Sequence[Result], metric: str) -> dict[str, flo
 
 
 def video_title(result: Result, id: str) -> str:
-    return next((title for title in result.scorer.dataset.titles(id) if title != id), "")
+    return next((title for title in result.evaluator.dataset.titles(id) if title != id), "")
 
 
 def per_video_blocks(group: Sequence[Result]) -> list[Block]:
@@ -240,18 +239,20 @@ def per_video_blocks(group: Sequence[Result]) -> list[Block]:
 
 
 def _per_video_block(result: Result, group: Sequence[Result]) -> Block:
-    metrics, against = result.metrics, result.baseline or "chance"
+    metrics = [metric for metric in result.metrics if metric.name in result.estimates]
+    against = result.baseline or "chance"
     changes = {metric.name: gains(result, group, metric.name) for metric in metrics}
     first = changes[metrics[0].name]
+    ids = dict.fromkeys(id for change in changes.values() for id in change)
 
     def cells(id: str) -> Iterator[str]:
         for metric in metrics:
-            yield number(result.estimates[metric.name].per_video[id], metric)
-            yield number(changes[metric.name][id], metric, signed=True)
+            yield number(result.estimates[metric.name].per_video.get(id), metric)
+            yield number(changes[metric.name].get(id), metric, signed=True)
 
     def tally(metric: Metric) -> str:
         values = changes[metric.name].values()
-        wins, losses = sum(v > 1e-9 for v in values), sum(v < -1e-9 for v in values)
+        wins, losses = (sum(sign * v > ROUNDING_ERROR for v in values) for sign in (1, -1))
         return f"{label(metric)}: {wins} won, {losses} lost, {len(values) - wins - losses} tied."
 
     return Block(
@@ -259,7 +260,7 @@ def _per_video_block(result: Result, group: Sequence[Result]) -> Block:
         ["video", "title", *(cell for metric in metrics for cell in (label(metric), "gain"))],
         [
             [id, video_title(result, id), *cells(id)]
-            for id in sorted(first, key=lambda id: -first[id])
+            for id in sorted(ids, key=lambda id: -first.get(id, 0))
         ],
         f"gain: the difference from {against}.",
         [" ".join(map(tally, metrics))],

@@ -2,15 +2,18 @@
 
 import inspect
 import json
+import os
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from vsbench.api.errors import unknown
-from vsbench.api.files import PathLike
-from vsbench.api.method import CHECKPOINTS, LazyMethod, SupervisedMethod, first_doc_line
-from vsbench.data.inventory import take_inventory
+from vsbench.api.files import PathLike, listed
+from vsbench.api.method import LazyMethod, SupervisedMethod, first_doc_line
+from vsbench.api.protocol import CHECKPOINTS
+from vsbench.api.video import DETAILS, FEATURES, Inputs
 from vsbench.data.splits import NAMED_SPLITS
+from vsbench.data.survey import Survey
 from vsbench.registry import KINDS, Registry
 from vsbench.report.blocks import Block
 from vsbench.report.formats import as_text
@@ -25,7 +28,11 @@ def _supervised(item: Any) -> bool:
 
 
 def available(plugins: Iterable[PathLike] = ()) -> dict[str, list[dict[str, Any]]]:
-    """The methods, datasets, metrics, extractors, splits and plugins. Imports no lazy method."""
+    """The methods, datasets, metrics, extractors, splits and plugins. Imports no lazy method.
+
+    Args:
+        plugins: Python files to load beside the installed plugins.
+    """
     registry = Registry(plugins)
     found: dict[str, list[dict[str, Any]]] = {
         f"{kind}s": [
@@ -51,7 +58,12 @@ def listing(kind: str, rows: list[dict[str, Any]]) -> str:
 
 
 def describe(name: str, plugins: Iterable[PathLike] = ()) -> str:
-    """A method with its options and defaults, or a dataset, metric or extractor."""
+    """A method with its options and defaults, or a dataset, metric or extractor.
+
+    Args:
+        name: As `available` lists it.
+        plugins: Python files to load beside the installed plugins.
+    """
     registry = Registry(plugins)
     kinds = [kind for kind in KINDS if name in registry.entries[kind]]
     if not kinds:
@@ -74,6 +86,8 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
         if method.trains()
         else "needs no training."
     )
+    if (takes := [*listed(method.streams), *listed(method.needs)]) != [FEATURES]:
+        facts += f" Needs: {', '.join(takes)}."
     rows = [
         [
             key,
@@ -94,20 +108,33 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
 
 
 def dataset_info(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> dict[str, Any]:
-    """Download a dataset if need be, check every video, and say what it holds."""
+    """Download a dataset if need be, check every video, and say what it holds.
+
+    Args:
+        dataset: A name, or the path of an HDF5 file.
+        plugins: Python files to load beside the installed plugins.
+    """
     opened = Registry(plugins).dataset(dataset)
-    found = take_inventory(opened, features=opened.has_features)
+    survey, streams = Survey(opened), list(opened.stream_spaces())
+    if streams:
+        survey.cover(Inputs(streams[0], tuple(streams[1:]), DETAILS))
+    found, count = survey.inventory, len(opened.ids)
+    own = opened.default_splits or "cv5"
     return {
         "name": opened.name,
-        "videos": len(opened.ids),
-        "labelled_videos": len(opened.ids) - len(found.without_summaries),
+        "videos": count,
+        "labelled_videos": count - len(found.without("importance")),
         "collection": opened.collection,
         "missing": list(opened.missing),
         "fewest_steps": min(found.steps.values()),
         "most_steps": max(found.steps.values()),
-        "feature_dimensions": found.width,
+        "feature_dimensions": found.widths.get(FEATURES, 0),
         "feature_space": opened.feature_space,
+        "streams": {name: width for name, width in found.widths.items() if name != FEATURES},
+        "details": [name for name in DETAILS if streams and len(found.without(name)) < count],
+        "groups": len(set(found.groups.values())),
+        "default_splits": str(own) if isinstance(own, str | os.PathLike) else "its own",
         "reduction": opened.reduction,
-        "training_only": len(found.without_shots) == len(opened.ids),
+        "training_only": len(found.without("shots")) == count,
         "synthetic": opened.synthetic,
     }

@@ -18,8 +18,8 @@ from vsbench.report.blocks import (
     with_chance,
 )
 from vsbench.report.formats import as_markdown
+from vsbench.results.comparisons import ranked_entry
 from vsbench.results.result import Result
-from vsbench.results.runs import ranked_entry
 from vsbench.results.suites import Definition
 
 START, END = "<!-- Start of `vsbench leaderboard build`'s table. -->", "<!-- End of its table. -->"
@@ -50,7 +50,8 @@ def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
     for suite, board in boards.items():
         for metric in map(board[0].metric, METRICS):
             header.append(f"{headline.suites[suite]} {label(metric)}")
-            human.append(number(widest(board).estimates[metric.name].human, metric))
+            estimate = widest(board).estimates.get(metric.name)
+            human.append(number(estimate.human if estimate else None, metric))
     rows = []
     for name in headline.methods:
         results = [ranked_entry(board, name) for board in boards.values()]

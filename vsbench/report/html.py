@@ -46,7 +46,7 @@ def results_page(grouped: Sequence[Sequence[Result]], per_video: bool) -> str:
             with comparison_figure([group]) as figure:
                 section.svg = inline_svg(figure)
         tested = {id for result in group for job in result.predictions for id in job}
-        ids = [id for id in group[0].scorer.dataset.ids if id in tested]
+        ids = [id for id in group[0].evaluator.dataset.ids if id in tested]
         about = (
             "Blue: mean annotation. Red: chosen shots. Line: the first seed's scores, stretched "
             "to fit."

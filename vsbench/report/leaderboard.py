@@ -10,9 +10,9 @@ from pathlib import Path
 
 from vsbench.api.errors import VsbenchError, about, some, unknown
 from vsbench.api.files import PathLike, write_text
-from vsbench.api.method import CHECKPOINTS
-from vsbench.data.inventory import take_inventory
+from vsbench.api.protocol import CHECKPOINTS
 from vsbench.data.splits import make_splits
+from vsbench.data.survey import Survey
 from vsbench.registry import Registry
 from vsbench.report.blocks import (
     Block,
@@ -27,9 +27,11 @@ from vsbench.report.headline import Headline, with_headline
 from vsbench.report.html import Section, page
 from vsbench.report.quoted import Quoted, quoted_section
 from vsbench.report.studies import Study, study_sections
+from vsbench.results.aggregation import score_runs
+from vsbench.results.comparisons import groups
+from vsbench.results.query import Run, data_changes, load_run
 from vsbench.results.result import DEFAULT_METRICS, Result
-from vsbench.results.runs import groups, load_run, score_runs
-from vsbench.results.scoring import Scorer
+from vsbench.results.scoring import Evaluator
 from vsbench.results.suites import Suite, read_definition, read_suites
 
 log = logging.getLogger("vsbench")
@@ -39,7 +41,12 @@ GENERATED = "<!-- Made by `vsbench leaderboard build`. -->"
 def build_leaderboard(
     folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
 ) -> list[Path]:
-    """Write the Markdown pages, index.html and a README's table. Returns the paths that changed."""
+    """Write the Markdown pages, index.html and a README's table. Returns the paths that changed.
+
+    Args:
+        folder: The folder of the suites' files.
+        plugins: Python files to load beside the installed plugins.
+    """
     pages = _pages(Path(folder), Registry(plugins), cached=True)
     changed = [path for path, text in pages.items() if _stored(path) != text]
     for path in changed:
@@ -54,24 +61,16 @@ def _stored(path: Path) -> str:
 def verify_leaderboard(
     folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
 ) -> None:
-    """Score every stored prediction afresh, and raise an error if any page would change."""
+    """Score every stored prediction afresh, and raise an error if any page would change.
+
+    Args:
+        folder: The folder of the suites' files.
+        plugins: Python files to load beside the installed plugins.
+    """
     registry = Registry(plugins)
     for suite in read_suites(folder).values():
-        for entry in suite.store.experiments():
-            if entry.origin == "vsbench" and entry.method not in registry.entries["method"]:
-                log.info(
-                    "%s is not installed: its version in %s is not checked.",
-                    entry.method,
-                    suite.name,
-                )
-            elif entry.origin == "vsbench":
-                version = str(registry.method(entry.method).version)
-                if version != entry.version:
-                    raise VsbenchError(
-                        f"{suite.name} has version {entry.version} of {entry.method}, which is "
-                        "now at "
-                        f"{version}. Run `vsbench leaderboard run {suite.name}`"
-                    )
+        for entry in _entries(suite):
+            _check_entry(suite, entry, registry)
     for path, text in _pages(Path(folder), registry, cached=False).items():
         if (stored := _stored(path)) != text:
             changes = difflib.unified_diff(stored.splitlines(), text.splitlines(), n=0, lineterm="")
@@ -82,29 +81,56 @@ def verify_leaderboard(
             )
 
 
+def _check_entry(suite: Suite, entry: Run, registry: Registry) -> None:
+    made, again = entry.experiment, f"Run `vsbench leaderboard run {suite.name}`"
+    if len({job.record.program for job in entry.jobs}) > 1:
+        raise VsbenchError(f"{suite.name}'s jobs of {made.label} come from different code. {again}")
+    if made.origin == "submitted":
+        return
+    if made.method not in registry.entries["method"]:
+        log.info("%s is not installed: its version in %s is not checked.", made.label, suite.name)
+        return
+    method = registry.method(made.method)
+    if str(method.version) != made.version:
+        versions = f"version {made.version} of {made.method}, which is now at {method.version}"
+        raise VsbenchError(f"{suite.name} has {versions}. {again}")
+    with about(f"{suite.name}: {made.label}"):
+        options = method.validate_options(made.changed_options).model_dump(mode="json")
+    if not made.agrees_with(options):
+        raise VsbenchError(
+            f"{suite.name} has {made.label} with defaults that have changed. {again}"
+        )
+
+
+def _entries(suite: Suite) -> list[Run]:
+    """What is published must be whole, so here any damage is an error."""
+    store = suite.store
+    runs = [load_run(store, entry) for entry in store.experiments()]
+    for error in (*store.damage.values(), *(error for run in runs for error in run.damage)):
+        raise error
+    return runs
+
+
 def _score(suite: Suite, registry: Registry, cached: bool) -> list[Result]:
-    runs = [
-        run for entry in suite.store.experiments() if (run := load_run(suite.store, entry)).jobs
-    ]
-    if not runs:
+    if not (runs := [run for run in _entries(suite) if run.jobs]):
         return []
-    dataset = registry.dataset(suite.locate(suite.dataset))
-    inventory = take_inventory(dataset, features=False)
-    splits = make_splits(suite.locate(suite.splits), dataset, partial(registry.sibling, dataset))
-    made_on = (inventory.timelines, runs[0].experiment.dataset.features, splits.digest)
+    dataset = registry.dataset(suite.dataset_spec(registry))
+    cache = suite.store.cache if cached else None
+    survey, sibling = Survey(dataset, cache), partial(registry.sibling, dataset)
+    splits = make_splits(suite.splits_spec(), dataset, survey.inventory.groups, sibling)
+    made_on = suite.features, runs[0].experiment.features.content, splits.digest
     with about(suite.file):
         if dataset.synthetic:
             raise VsbenchError(f"{dataset.name} is synthetic, and so cannot have a leaderboard")
         for entry in (run.experiment for run in runs):
-            if (entry.dataset.timelines, entry.dataset.features, entry.splits.digest) != made_on:
+            own = entry.features.name, entry.features.content, entry.splits.digest
+            if own != made_on or data_changes(entry, survey):
                 raise VsbenchError(
                     f"{entry.label} was made on other data or splits than the suite's"
                 )
         metrics = registry.metrics([*DEFAULT_METRICS, suite.rank_by])
-    scorer = Scorer(
-        dataset, inventory, suite.protocol, metrics, suite.store.cache if cached else None
-    )
-    return groups(score_runs(scorer, runs), suite.rank_by)[0]
+    results = score_runs(Evaluator(survey, suite.protocol, metrics, cache), runs)
+    return groups(results, suite.rank_by)[0]
 
 
 def _suite_section(suite: Suite, results: Sequence[Result]) -> Section:

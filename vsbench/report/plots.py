@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from vsbench.api.errors import VsbenchError, some
 from vsbench.api.figures import BLUE, GREEN, GREY, RED, figure_path, new_figure, save
-from vsbench.api.files import PathLike, listed
+from vsbench.api.files import PathLike
 from vsbench.data.names import VideoNames
 from vsbench.registry import Registry
 from vsbench.report.blocks import heading, label, video_title, widest
-from vsbench.report.compare import select_runs
 from vsbench.report.timeline import annotation, scaled, selection
+from vsbench.results.comparisons import groups
+from vsbench.results.query import Query
 from vsbench.results.records import Experiment
-from vsbench.results.result import Result
-from vsbench.results.runs import groups
+from vsbench.results.result import Estimate, Result
 from vsbench.results.store import Store
 
 if TYPE_CHECKING:
@@ -46,23 +46,7 @@ def comparison_figure(grouped: Sequence[Sequence[Result]]) -> Iterator["Figure"]
             for axes, metric in zip(row, group[0].metrics, strict=True):
                 for y, result in enumerate(group):
                     if estimate := result.estimates.get(metric.name):
-                        error = estimate.interval and estimate.interval[1] - estimate.value
-                        colour, kind = (
-                            (RED, "with labels") if result.supervised else (BLUE, "result")
-                        )
-                        name = f"{kind}, 95% interval"
-                        axes.errorbar(
-                            estimate.value, y, xerr=error, fmt="o", ms=4, color=colour, label=name
-                        )
-                        axes.plot(
-                            estimate.chance,
-                            y,
-                            "|",
-                            ms=12,
-                            mew=2,
-                            color=GREY,
-                            label="its chance level",
-                        )
+                        _draw_estimate(axes, y, estimate, bool(result.supervised))
                 overall = widest(group).estimates.get(metric.name)
                 if overall and overall.human is not None:
                     axes.axvline(overall.human, color=GREEN, linestyle="--", label="human level")
@@ -71,6 +55,14 @@ def comparison_figure(grouped: Sequence[Sequence[Result]]) -> Iterator["Figure"]
             row[0].set_ylim(len(group) - 0.5, -0.5)
         _legend(figure)
         yield figure
+
+
+def _draw_estimate(axes: Any, y: int, estimate: Estimate, supervised: bool) -> None:
+    error = estimate.interval and estimate.interval[1] - estimate.value
+    colour, kind = (RED, "with labels") if supervised else (BLUE, "result")
+    name = f"{kind}, 95% interval"
+    axes.errorbar(estimate.value, y, xerr=error, fmt="o", ms=4, color=colour, label=name)
+    axes.plot(estimate.chance, y, "|", ms=12, mew=2, color=GREY, label="its chance level")
 
 
 def _legend(figure: "Figure") -> None:
@@ -82,7 +74,12 @@ def _legend(figure: "Figure") -> None:
 
 
 def plot_comparison(results: Sequence[Result], output: PathLike) -> None:
-    """Each result with its interval, against its chance level and the human level."""
+    """Each result with its interval, against its chance level and the human level.
+
+    Args:
+        results: From `benchmark`, `compare` or `evaluate`.
+        output: A .png, .svg or .pdf file.
+    """
     path, grouped = figure_path(output), groups([result for result in results if result.estimates])
     if not grouped:
         raise VsbenchError("a comparison needs metrics, and metrics need labels")
@@ -91,11 +88,18 @@ def plot_comparison(results: Sequence[Result], output: PathLike) -> None:
 
 
 def plot_video(results: Sequence[Result], video: str, output: PathLike) -> None:
-    """The annotation with each method's chosen shots, as in Figure 3 of the Cycle-SUM paper."""
-    path, datasets = figure_path(output), {result.scorer.key: result.dataset for result in results}
+    """The annotation with each method's chosen shots, as in Figure 3 of the Cycle-SUM paper.
+
+    Args:
+        results: Of one dataset.
+        video: Its id or title.
+        output: A .png, .svg or .pdf file.
+    """
+    path = figure_path(output)
+    datasets = {result.evaluator.key: result.dataset for result in results}
     if len(datasets) != 1:
         raise VsbenchError(f"choose one dataset with --dataset: {some(datasets.values())}")
-    id = VideoNames(results[0].scorer.dataset).find(video)
+    id = VideoNames(results[0].evaluator.dataset).find(video)
     rows = [(result, chosen) for result in results if (chosen := selection(result, id))]
     if not rows:
         raise VsbenchError(f"none of these runs has tested {id}")
@@ -138,24 +142,28 @@ def plot_training(
     splits: PathLike | None = None,
     plugins: Iterable[PathLike] = (),
 ) -> None:
-    """A panel for each logged value, with a line for each job. "a/b" and "a/c" share panel a."""
+    """A panel for each logged value, with a line for each job. "a/b" and "a/c" share panel a.
+
+    Args:
+        output: A .png, .svg or .pdf file.
+        runs: The runs folder.
+        methods: Only the runs of these.
+        datasets: Only the runs on these, by name or file.
+        splits: Only the runs on these splits.
+        plugins: Python files to load beside the installed plugins.
+    """
     path = figure_path(output)
-    selected = select_runs(
-        Registry(plugins), Store(runs), listed(methods), listed(datasets), splits
-    )
     curves: dict[str, list[tuple[str, list[float], list[float]]]] = {}
-    for run in (run for found in selected.values() for run in found):
-        name = f"{run.experiment.label} on {run.experiment.dataset.name}"
+    for run in Query(Registry(plugins), Store(runs)).runs(methods, datasets, splits):
+        name = f"{run.experiment.label} on {run.experiment.dataset}"
         name += _stale(run.experiment) if run.stale else ""
         for job in run.jobs:
             epochs = [row for row in job.folder.history() if "epoch" in row]
-            for key in dict.fromkeys(
-                key for row in epochs for key in row if key not in BOOKKEEPING
-            ):
+            logged = dict.fromkeys(key for row in epochs for key in row if key not in BOOKKEEPING)
+            for key in logged:
                 rows = [row for row in epochs if key in row]
-                curves.setdefault(key, []).append(
-                    (name, [r["epoch"] + 1 for r in rows], [r[key] for r in rows])
-                )
+                x, y = [row["epoch"] + 1 for row in rows], [row[key] for row in rows]
+                curves.setdefault(key, []).append((name, x, y))
     if not curves:
         raise VsbenchError("none of these runs logged anything per epoch")
     names = list(dict.fromkeys(name for lines in curves.values() for name, _, _ in lines))

@@ -10,8 +10,9 @@ from vsbench.api.errors import VsbenchError, unknown
 from vsbench.api.protocol import as_share
 from vsbench.report.blocks import WITH_CHANCE, Block, with_chance
 from vsbench.report.html import Section
+from vsbench.results.aggregation import rescored
+from vsbench.results.comparisons import ranked_entry
 from vsbench.results.result import Result
-from vsbench.results.runs import ranked_entry, rescored
 from vsbench.results.suites import Definition
 
 METRIC = "f1"

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from vsbench.api.errors import unknown
-from vsbench.report import formats
+from vsbench.report import FORMATS, formats
 from vsbench.report.blocks import Block, gains, per_video_blocks, result_blocks, video_title
+from vsbench.results.comparisons import groups
 from vsbench.results.result import Result
-from vsbench.results.runs import groups
 
-FORMATS = ("table", "markdown", "latex", "csv", "json", "html")
 BLOCK_FORMATS = {
     "table": formats.as_text,
     "markdown": formats.as_markdown,
@@ -22,12 +21,17 @@ METRICS_IN_100_COLUMNS = 3
 def render(
     results: Result | Sequence[Result], format: str = "table", per_video: bool = False
 ) -> str:
-    """A table for each set of results that may be ranked together."""
+    """A table for each set of results that may be ranked together.
+
+    Args:
+        results: From `benchmark`, `compare` or `evaluate`.
+        format: "table", "markdown", "latex", "csv", "json" or "html".
+        per_video: Also show where each method wins and loses.
+    """
     grouped = groups([results] if isinstance(results, Result) else results)
     if format == "json":
-        return json.dumps(
-            [r.to_dict() for group in grouped for r in group], indent=1, allow_nan=False
-        )
+        objects = [result.to_dict() for group in grouped for result in group]
+        return json.dumps(objects, indent=1, allow_nan=False)
     if format == "csv":
         rows = _video_rows if per_video else _result_rows
         return formats.as_csv([row for group in grouped for row in rows(group)])

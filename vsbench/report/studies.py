@@ -17,8 +17,8 @@ from vsbench.report.blocks import (
 )
 from vsbench.report.html import Section
 from vsbench.report.quoted import Published, Quoted, published_section
+from vsbench.results.comparisons import differences, find, over_chance
 from vsbench.results.result import Result
-from vsbench.results.runs import differences, find, over_chance
 from vsbench.results.statistics import ALPHA, paired
 from vsbench.results.suites import Definition
 
@@ -77,7 +77,7 @@ def _range(method: str, suite: str, board: Sequence[Result]) -> Block:
     )
     if not results:
         return Block(suite, ["options"], [], notes=[f"It has no complete entry of {method}."])
-    metrics = list(map(results[0].metric, METRICS))
+    metrics = [results[0].metric(name) for name in METRICS if name in results[0].estimates]
     rows = [
         [r.label.removeprefix(method).strip() or "defaults", *metric_cells(r, metrics)]
         for r in results
@@ -93,7 +93,9 @@ def _range(method: str, suite: str, board: Sequence[Result]) -> Block:
 
 def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Section:
     claims = [(suite, *pair) for suite in boards for pair in pairwise(question.order)]
-    count = len(claims) * len(METRICS)
+    entered = [result for board in boards.values() for result in board]
+    names = [name for name in METRICS if all(name in result.estimates for result in entered)]
+    count = len(claims) * len(names)
     rows, tests = [], []
     for suite, better, worse in claims:
         found = (find(boards[suite], name) for name in (better, worse))
@@ -103,7 +105,7 @@ def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Secti
                 question.ask,
                 [f"Not answered: {suite} lacks a complete {worse if first else better}."],
             )
-        metrics = [metric for metric in first.metrics if metric.name in METRICS]
+        metrics = [metric for metric in first.metrics if metric.name in names]
         rows.append([suite, f"{first.label} minus {second.label if second else worse}"])
         for metric in metrics:
             changes = (
@@ -115,10 +117,7 @@ def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Secti
             rows[-1] += difference_cells(tests[-1], metric)
 
     significant = [test.value for test in tests if test.p is not None and test.p < ALPHA]
-    support, against = (
-        sum(value > 0 for value in significant),
-        sum(value < 0 for value in significant),
-    )
+    support, against = (sum(sign * value > 0 for value in significant) for sign in (1, -1))
     if support:
         verdict = "Yes" if support == count else "Mixed" if against else "In part"
     else:

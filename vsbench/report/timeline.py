@@ -31,17 +31,18 @@ def selection(result: Result, id: str) -> Selection | None:
     given = next((job[id] for job in result.predictions if id in job), None)
     if given is None:
         return None
-    scorer = result.scorer
-    scores, timeline = align(given, timeline_under(result.protocol, scorer.dataset.timeline(id)))
+    evaluator = result.evaluator
+    steps = timeline_under(result.protocol, evaluator.dataset.timeline(id))
+    scores, timeline = align(given, steps)
     chosen = choose_shots(scores[None], timeline, result.protocol)[0]
     f1 = None
-    if id not in scorer.inventory.without_summaries:
-        f1 = FMeasure().measure(scores, scorer.reference(id).with_picks(timeline.picks))
+    if not evaluator.lacks(id, FMeasure()):
+        f1 = FMeasure().measure(scores, evaluator.reference(id).with_picks(timeline.picks))
     return Selection(timeline.step_bounds, scores, timeline.shots[chosen], f1)
 
 
 def annotation(result: Result, id: str) -> tuple[Array, Array] | None:
     """The steps' bounds and the mean annotation."""
-    dataset = result.scorer.dataset
+    dataset = result.evaluator.dataset
     labels = dataset.labels(id)
     return None if labels is None else (dataset.timeline(id).step_bounds, labels.importance)

@@ -1,114 +1,121 @@
 """What is stored about an experiment and about each of its jobs."""
 
-import re
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import pydantic
 
-from vsbench.api.digest import digest
-from vsbench.api.method import CheckpointRule
-from vsbench.data.splits import Splits
+from vsbench.api.protocol import CHECKPOINTS
+from vsbench.data.task import Task
 
-SCHEMA_VERSION = 1
-
-
-def slug(name: str) -> str:
-    """A name as part of a file name."""
-    return re.sub(r"[^A-Za-z0-9]+", "-", name).strip("-")[:40] or "unnamed"
+SCHEMA_VERSION = 2
 
 
-def method_label(name: str, changed_options: dict[str, Any]) -> str:
+def method_label(name: str, changed_options: Mapping[str, Any]) -> str:
     """The method's name with the options that are not its defaults."""
     return " ".join([name, *(f"{key}={value}" for key, value in changed_options.items())])
 
 
-class Stored(pydantic.BaseModel):
+class MethodInfo(pydantic.BaseModel):
     schema_version: int = SCHEMA_VERSION
-
-    @pydantic.field_validator("schema_version")
-    @classmethod
-    def _known(cls, version: int) -> int:
-        if version > SCHEMA_VERSION:
-            raise ValueError("it was written by a newer vsbench")
-        return version
-
-
-class MethodInfo(Stored):
     method: str
     version: str
     options: dict[str, Any]
     supervised: bool
-    checkpoint: CheckpointRule
+    checkpoint: str
     origin: Literal["vsbench", "submitted"] = "vsbench"
     source: str | None = None
-    """A hash of the plugin's code. An experiment without one accepts jobs of any source."""
+    """A hash of the method's code. An experiment without one accepts jobs of any source."""
+
+    @pydantic.field_validator("checkpoint")
+    @classmethod
+    def _known(cls, rule: str) -> str:
+        if rule not in CHECKPOINTS:
+            raise ValueError(f"choose from {', '.join(CHECKPOINTS)}")
+        return rule
+
+    def agrees_with(self, options: Mapping[str, Any]) -> bool:
+        """An option that only one of them has was added or removed since, at its default."""
+        return all(options.get(key, value) == value for key, value in self.options.items())
 
 
-class DataInfo(pydantic.BaseModel):
-    name: str
-    timelines: str
-    features: str
-    content: str
-    """A hash of all that the method was given: labels count only if it is supervised."""
-    feature_space: str | None
-    n_features: int
-
-
-class Experiment(MethodInfo):
-    """One method with its options on one dataset's splits. It lists the jobs that make it whole."""
-
-    changed_options: dict[str, Any] = {}
-    dataset: DataInfo
-    location: str | None = None
-    """The dataset's file, relative to the runs folder. None for a dataset that has a name."""
-    splits: Splits
-    seeds: int
+class Experiment(Task, MethodInfo):
+    """One method with its options on one task. It lists the jobs that make it whole."""
 
     id: str = ""
+    changed_options: dict[str, Any] = {}
     jobs: list[list[str]] = []
     """Each seed's job ids, by fold."""
-
-    @pydantic.model_validator(mode="after")
-    def _named(self) -> "Experiment":
-        """Ids are made once. Those that were stored are kept, whatever would be made today."""
-        identity = digest(self.method, self.version, self.options, self.dataset.content)
-        folds = [digest(fold.model_dump()) for fold in self.splits.folds]
-        self.id = self.id or f"{slug(self.method)}-{digest(identity, folds)}"
-        self.jobs = self.jobs + [
-            [f"{slug(self.method)}-{digest(identity, fold, seed)}" for fold in folds]
-            for seed in range(len(self.jobs), self.seeds)
-        ]
-        return self
+    released_content: str | None = None
+    """Only in one that schema 1 wrote, which hashed all its data in one."""
 
     @property
     def label(self) -> str:
         return method_label(self.method, self.changed_options)
 
-    def job_id(self, fold: int, seed: int) -> str:
-        return self.jobs[seed][fold]
+    @property
+    def place(self) -> str:
+        return self.dataset if self.location is None else f"./{self.location}"
+
+    @property
+    def seeds(self) -> int:
+        return len(self.jobs)
+
+    @property
+    def job_ids(self) -> list[str]:
+        return [id for of_seed in self.jobs for id in of_seed]
 
     def but(self, **changes: Any) -> "Experiment":
-        return Experiment(**dict(self) | changes)
+        return self.model_copy(update=changes)
 
-    def grid(self, folds: list[int] | None = None) -> list[tuple[int, int]]:
+    def grid(self, folds: Sequence[int] = ()) -> list[tuple[int, int]]:
         """Each job's (fold, seed), first seeds first."""
         numbers = folds or range(len(self.splits.folds))
         return [(fold, seed) for seed in range(self.seeds) for fold in numbers]
+
+
+class DataInfo(pydantic.BaseModel):
+    """What using a job's weights takes to know."""
+
+    name: str
+    feature_space: str | None
+    n_features: int
+
+    @classmethod
+    def of(cls, task: Task) -> "DataInfo":
+        space = task.features.space.text if task.features.space else None
+        return cls(name=task.dataset, feature_space=space, n_features=task.features.width)
 
 
 class Record(MethodInfo):
     """How one job's predictions were made. Holds no user name, host name or absolute path."""
 
     job: str
+    key: str | None = None
+    """None in one that schema 1 wrote."""
     dataset: DataInfo
     fold: int
     seed: int
+    validation: list[str] = []
+    """The videos that `fit` got as such."""
+    option_files: str | None = None
+    """A hash of the files that its options name."""
     predictions: str
     """A hash of the stored scores."""
+    files: dict[str, str] = {}
+    """A hash of each of the job's other files."""
     device: str
     hardware: str | None = None
     precision: str | None = None
+    """None for a method that does not use torch."""
+    follows_precision: bool = True
+    """False if it used nothing that --precision affects."""
+    threads: int = 1
     seconds: dict[str, float] = {}
     peak_memory_mb: int | None = None
     packages: dict[str, str] = {}
     tracked_epochs: bool = False
+
+    @property
+    def program(self) -> tuple[str | None, str | None]:
+        return self.source, self.option_files

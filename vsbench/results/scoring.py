@@ -1,140 +1,139 @@
 """Measuring predictions video by video, with their shifts and the human level, through a cache."""
 
-import contextlib
 import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from vsbench.api.arrays import Array
-from vsbench.api.dataset import Dataset
+from vsbench.api.cache import Cache
 from vsbench.api.digest import derive_seed, digest
 from vsbench.api.errors import VsbenchError, about, explain
-from vsbench.api.files import atomic
+from vsbench.api.files import listed
 from vsbench.api.metric import Metric
+from vsbench.api.progress import progress
 from vsbench.api.protocol import Protocol
-from vsbench.data.inventory import Inventory, progress
+from vsbench.data.predictions import Predictions
+from vsbench.data.survey import TIMELINES, Survey
 from vsbench.evaluation.keyshots import align
 from vsbench.evaluation.reference import VideoReference
-from vsbench.results.store import predictions_digest
 
-Predictions: TypeAlias = Mapping[str, Array]
-Measured: TypeAlias = dict[str, Array]
-"""By metric, a row per labelled video: the human level, the value, then the value of each shift."""
-
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 MOST_SHIFTS, FEWEST_SHIFTS, SHIFTS_PER_DATASET = 200, 10, 10_000
 
 
-class Scorer:
+@dataclass(frozen=True)
+class Measurements:
+    """One metric, with a row per video. NaN stands where it is undefined."""
+
+    value: Array
+    shifted: Array
+    """A column for each shift."""
+    human: Array
+
+    @classmethod
+    def undefined(cls, videos: int, shifts: int) -> "Measurements":
+        return cls(*(np.full(shape, np.nan) for shape in (videos, (videos, shifts), videos)))
+
+
+Measured: TypeAlias = dict[str, Measurements]
+"""One job's, by metric. The rows are its labelled videos."""
+
+
+class Evaluator:
     """One dataset under one protocol. `metrics` maps each metric to a hash of its code."""
 
     def __init__(
         self,
-        dataset: Dataset,
-        inventory: Inventory,
+        survey: Survey,
         protocol: Protocol | None,
         metrics: Mapping[Metric, str],
-        cache: Path | None = None,
+        cache: Cache | None = None,
     ) -> None:
+        self.survey, self.dataset, self.inventory = survey, survey.dataset, survey.inventory
+        self.metrics, self.cache = metrics, cache or Cache()
         protocol = protocol or Protocol()
-        self.protocol = dataclasses.replace(
-            protocol, reduction=protocol.reduction or dataset.reduction
-        )
-        self.dataset, self.inventory, self.metrics, self._cache = dataset, inventory, metrics, cache
-        self.shifts = min(MOST_SHIFTS, max(FEWEST_SHIFTS, SHIFTS_PER_DATASET // len(dataset.ids)))
-        self.key = digest(inventory.timelines, inventory.labels, dataclasses.asdict(self.protocol))
+        reduction = protocol.reduction or self.dataset.reduction
+        self.protocol = dataclasses.replace(protocol, reduction=reduction)
+        shifts = SHIFTS_PER_DATASET // len(self.dataset.ids)
+        self.shifts = min(MOST_SHIFTS, max(FEWEST_SHIFTS, shifts))
+        content = self.inventory.content(TIMELINES), survey.labels_content()
+        self.key = digest(*content, dataclasses.asdict(self.protocol))
 
-    def under(self, protocol: Protocol, metric: str) -> "Scorer":
+    def under(self, protocol: Protocol, metric: str) -> "Evaluator":
         chosen = {known: code for known, code in self.metrics.items() if known.name == metric}
-        return Scorer(self.dataset, self.inventory, protocol, chosen, self._cache)
+        return Evaluator(self.survey, protocol, chosen, self.cache)
 
     def labelled(self, predictions: Predictions) -> list[str]:
-        return [id for id in predictions if id not in self.inventory.without_summaries]
+        unlabelled = self.inventory.without("importance")
+        return [id for id in predictions if id not in unlabelled]
+
+    def lacks(self, id: str, metric: Metric) -> str | None:
+        """The kind of labels that the metric needs and the video does not have."""
+        return next((k for k in listed(metric.needs) if id in self.inventory.without(k)), None)
 
     def measure(self, jobs: Sequence[Predictions], shifts: bool = True) -> list[Measured]:
-        count = self.shifts if shifts else 0
-        files = [self._cache_files(job) if shifts else {} for job in jobs]
+        count, cache = (self.shifts, self.cache) if shifts else (0, Cache())
         results: list[Measured] = [{} for _ in jobs]
-        wanted: dict[str, list[tuple[int, int, list[Metric]]]] = defaultdict(list)
+        wanted: dict[str, list[tuple[Predictions, int, Metric, Measurements]]] = defaultdict(list)
         fresh = []
-        for index, job in enumerate(jobs):
-            ids, missing = self.labelled(job), []
-            for metric in self.metrics:
-                table = _load(files[index].get(metric.name))
-                if table is None:
-                    table = np.empty((len(ids), count + 2))
-                    missing.append(metric)
-                    fresh.append((files[index].get(metric.name), table))
-                results[index][metric.name] = table
-            for row, id in enumerate(ids if missing else ()):
-                wanted[id].append((index, row, missing))
+        for job, result in zip(jobs, results, strict=True):
+            ids = self.labelled(job)
+            for metric, code in self.metrics.items():
+                key = CACHE_VERSION, self.key, count, job.digest, metric.name, metric.version, code
+                if stored := cache.load(key):
+                    result[metric.name] = Measurements(**stored)
+                    continue
+                table = result[metric.name] = Measurements.undefined(len(ids), count)
+                fresh.append((key, table))
+                for row, id in enumerate(ids):
+                    if not self.lacks(id, metric):
+                        wanted[id].append((job, row, metric, table))
 
-        for id in progress(list(wanted), "Scoring"):
-            with about(id):
-                video = _VideoScorer(self, id, count)
-                for index, row, missing in wanted[id]:
-                    for metric in missing:
-                        results[index][metric.name][row] = video.row(metric, jobs[index][id])
-        for path, table in fresh:
-            _save(path, table)
+        with self.dataset.held():
+            for id in progress(list(wanted), "Scoring"):
+                with about(id):
+                    video = _VideoEvaluator(self.reference(id), count)
+                    for job, row, metric, table in wanted[id]:
+                        video.fill(table, row, metric, job[id])
+        for key, table in fresh:
+            cache.save(key, vars(table))
         return results
 
-    def _cache_files(self, job: Predictions) -> dict[str, Path]:
-        if self._cache is None:
-            return {}
-        shared = CACHE_VERSION, self.key, self.shifts, predictions_digest(job)
-        return {
-            metric.name: self._cache / f"{digest(shared, metric.name, metric.version, source)}.npy"
-            for metric, source in self.metrics.items()
-        }
-
     def reference(self, id: str) -> VideoReference:
-        labels = self.dataset.labels(id)
-        if labels is None or labels.summaries is None:
+        if (labels := self.survey.labels(id)) is None:
             raise VsbenchError(f"{self.dataset.name} has no labels for {id}")
-        return VideoReference(self.dataset.timeline(id), labels, self.protocol)
+        return VideoReference(self.survey.timeline(id), labels, self.protocol)
 
 
-class _VideoScorer:
-    def __init__(self, scorer: Scorer, id: str, shifts: int) -> None:
-        self._by_step = scorer.reference(id)
+class _VideoEvaluator:
+    def __init__(self, reference: VideoReference, shifts: int) -> None:
+        self._by_step = reference
         self._by_frame: VideoReference | None = None
         # Every job gets the same shifts of a video, so that averaging its repeats is sound.
-        self._phases = np.append(0, np.random.default_rng(derive_seed("shifts", id)).random(shifts))
+        rng = np.random.default_rng(derive_seed("shifts", reference.timeline.id))
+        self._phases = np.append(0, rng.random(shifts))
         self._human: dict[str, float] = {}
 
-    def row(self, metric: Metric, given: Array) -> Array:
+    def fill(self, table: Measurements, row: int, metric: Metric, given: Array) -> None:
         scores, timeline = align(given, self._by_step.timeline)
         reference = self._by_step
         if timeline is not reference.timeline:
             reference = self._by_frame = self._by_frame or reference.with_picks(timeline.picks)
-        offsets, positions = np.unique(
-            (self._phases * len(scores)).astype(np.int64), return_inverse=True
-        )
+        steps = (self._phases * len(scores)).astype(np.int64)
+        offsets, positions = np.unique(steps, return_inverse=True)
         try:
             if metric.name not in self._human:
-                human = metric.human(self._by_step)
-                self._human[metric.name] = np.nan if human is None else human
+                human = np.asarray(metric.human(self._by_step), float)
+                self._human[metric.name] = float(human) if np.isfinite(human) else np.nan
             values = np.asarray(metric.shifted(scores, offsets, reference), float)[positions]
         except Exception as error:
             raise VsbenchError(f"the metric {metric.name} failed: {explain(error)}") from error
-        if not np.isfinite(values).all():
-            raise VsbenchError(f"the metric {metric.name} is not a finite number")
-        return np.append(self._human[metric.name], values)
-
-
-def _load(path: Path | None) -> Array | None:
-    if path:
-        with contextlib.suppress(OSError, ValueError, EOFError):
-            return np.asarray(np.load(path, allow_pickle=False))
-    return None
-
-
-def _save(path: Path | None, table: Array) -> None:
-    if path:
-        with contextlib.suppress(OSError), atomic(path) as partial:  # the folder may be read-only
-            np.save(partial, table)
+        if np.isfinite(values[0]):
+            # A shift that is undefined repeats one that is not.
+            defined = values[1:][np.isfinite(values[1:])]
+            table.shifted[row] = np.resize(defined if len(defined) else values[0], len(values) - 1)
+            table.value[row], table.human[row] = values[0], self._human[metric.name]

@@ -45,14 +45,14 @@ def paired(differences: Array, comparisons: int = 1) -> Difference:
     )
 
 
-def shift_p_value(table: Array) -> float:
-    """One-sided. `table` has a row per video: its value as scored, then under each shift.
+def shift_p_value(values: Array, shifted: Array) -> float:
+    """One-sided. `shifted` has a row for each video's value: what it is under each shift.
 
-    If the scores know nothing, each value of a row is as likely to be the first as any other.
-    Drawing one from every row therefore gives the distribution of the mean under chance.
+    If the scores know nothing, each of a video's values is as likely as any to be the real one.
+    Drawing one for every video therefore gives the distribution of the mean under chance.
     """
     rng = np.random.default_rng(0)
-    gains = np.zeros(DRAWS)
+    gains, table = np.zeros(DRAWS), np.column_stack([values, shifted])
     for start in range(0, len(table), VIDEOS_PER_CHUNK):
         rows = table[start : start + VIDEOS_PER_CHUNK]
         columns = rng.integers(rows.shape[1], size=(len(rows), DRAWS), dtype=np.int16)

@@ -1,143 +1,222 @@
-"""A runs folder: experiments/ID.json, jobs/ID/ and a cache of metrics."""
+"""A runs folder: experiments/ID.json, jobs/ID/ and a cache."""
 
+import contextlib
 import json
 import os
 import shutil
-from collections.abc import Mapping
+import zipfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
 
-import numpy as np
-import pydantic
+from filelock import FileLock, Timeout
 
-from vsbench.api.arrays import Array
-from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, about
-from vsbench.api.files import PathLike, atomic, write_text
-from vsbench.data.score_files import DAMAGED_ARCHIVE, unpack
+from vsbench.api.cache import Cache
+from vsbench.api.digest import file_sha256
+from vsbench.api.errors import VsbenchError
+from vsbench.api.files import PathLike, absolute, write_text
+from vsbench.api.models import M, validated
+from vsbench.data.predictions import Predictions, read_predictions, write_predictions
+from vsbench.fingerprints import Code
+from vsbench.results import keys, migrations
 from vsbench.results.records import Experiment, Record
 
-M = TypeVar("M", bound=pydantic.BaseModel)
+
+class Damaged(VsbenchError):
+    """A stored file that cannot be what was written. It costs its own job, and no other."""
 
 
-def validated(model: type[M], content: Any) -> M:
+@contextlib.contextmanager
+def _reading(path: Path) -> Iterator[None]:
     try:
-        return model.model_validate(content)
-    except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "its content"
-        raise VsbenchError(f"{place}: {problem['msg']}") from error
+        yield
+    except migrations.NewerSchema as error:
+        raise VsbenchError(f"{path}: {error}") from error
+    except (VsbenchError, ValueError, KeyError, TypeError) as error:
+        if isinstance(error.__cause__, PermissionError):
+            raise
+        cause = str(error).removeprefix(f"{path}: ")
+        raise Damaged(f"{path} is damaged: {cause}") from error
 
 
-def read_model(model: type[M], path: Path) -> M:
-    with about(path, OSError, ValueError):
-        return validated(model, json.loads(path.read_bytes()))
-
-
-def predictions_digest(predictions: Mapping[str, Array]) -> str:
-    return digest(
-        *(part for id, scores in predictions.items() for part in (id, scores.astype(float)))
-    )
-
-
-def write_predictions(path: Path, predictions: Mapping[str, Array]) -> None:
-    """All scores end to end, in float32 where that changes none of them."""
-    scores = np.concatenate(list(predictions.values()))
-    with np.errstate(over="ignore"):
-        narrow = scores.astype(np.float32)
-    with atomic(path) as partial:
-        np.savez_compressed(
-            partial,
-            ids=list(predictions),
-            lengths=[len(values) for values in predictions.values()],
-            scores=narrow if np.array_equal(narrow, scores) else scores,
-        )
-
-
-def read_predictions(path: Path) -> dict[str, Array]:
-    with about(path, *DAMAGED_ARCHIVE), np.load(path, allow_pickle=False) as stored:
-        return unpack(stored)
+def _read(model: type[M], path: Path) -> M:
+    with _reading(path):
+        return validated(model, migrations.upgraded(json.loads(path.read_bytes())))
 
 
 class JobFolder:
-    """record.json is written last, and is the only sign that the job is complete."""
+    """A job is complete if it has a record. A new result is built in a draft, and swapped in."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.record_file = path / "record.json"
-        self.predictions_file = path / "predictions.npz"
-        self.weights_file = path / "weights.pt"
-        self.history_file = path / "history.json"
+        self.path, self.id = path, path.name
         self.progress_file = path / "progress.json"
         self.error_file = path / "error.log"
-        self.epochs_folder = path / "epochs"
+        self.redo_file = path / "redo"
+        self._aside = path.with_name(f".{path.name}.replaced")
+
+    def _file(self, name: str) -> Path:
+        """Halfway through a swap, the earlier result lies aside."""
+        swapping = self._aside.exists() and not (self.path / "record.json").exists()
+        return (self._aside if swapping else self.path) / name
+
+    @property
+    def record_file(self) -> Path:
+        return self._file("record.json")
+
+    @property
+    def weights_file(self) -> Path:
+        arrays = self._file("weights.npz")
+        return arrays if arrays.exists() else self._file("weights.pt")
+
+    def lock(self) -> FileLock:
+        """The system frees it if its holder dies."""
+        return FileLock(self.path.with_name(f"{self.id}.lock"))
 
     def record(self) -> Record | None:
-        return read_model(Record, self.record_file) if self.record_file.exists() else None
+        return _read(Record, self.record_file) if self.record_file.exists() else None
 
-    def predictions(self, record: Record) -> dict[str, Array]:
-        predictions = read_predictions(self.predictions_file)
-        if predictions_digest(predictions) != record.predictions:
-            raise VsbenchError(
-                f"{self.predictions_file}: the scores differ from those of its record"
-            )
+    def code(self) -> Code:
+        with _reading(path := self._file("code.json")):
+            return Code.model_validate_json(path.read_bytes() if path.exists() else "")
+
+    def predictions(self, record: Record) -> Predictions:
+        with _reading(path := self._file("predictions.npz")):
+            predictions = read_predictions(path)
+            if predictions.digest != record.predictions:
+                raise VsbenchError("the scores differ from those of its record")
         return predictions
 
+    def check_files(self, record: Record) -> None:
+        """A file that is gone was deleted to save space, and is no damage."""
+        for name, content in record.files.items():
+            if (path := self._file(name)).exists() and file_sha256(path)[:16] != content:
+                raise Damaged(f"{path} is damaged")
+        if self.weights_file.exists() and not zipfile.is_zipfile(self.weights_file):
+            raise Damaged(f"{self.weights_file} is damaged")
+
     def history(self) -> list[dict[str, float]]:
-        return json.loads(self.history_file.read_bytes()) if self.history_file.exists() else []
+        with _reading(path := self._file("history.json")):
+            return json.loads(path.read_bytes()) if path.exists() else []
 
-    def epoch_predictions(self) -> list[dict[str, Array]]:
-        return [read_predictions(path) for path in sorted(self.epochs_folder.glob("[0-9]*.npz"))]
+    def epoch_predictions(self) -> list[Predictions]:
+        return list(map(read_predictions, sorted(self._file("epochs").glob("[0-9]*.npz"))))
 
-    def complete(self, record: Record, predictions: Mapping[str, Array]) -> None:
-        write_predictions(self.predictions_file, predictions)
-        write_text(self.record_file, record.model_dump_json(indent=1) + "\n")
+    def write_history(self, history: list[dict[str, float]]) -> None:
+        write_text(self.path / "history.json", json.dumps(history))
 
-    def replace_with(
-        self, draft: "JobFolder", record: Record, predictions: Mapping[str, Array]
-    ) -> None:
-        """Complete the job with the files of `draft`, a folder inside this one."""
-        self.record_file.unlink(missing_ok=True)
-        for old in set(self.path.iterdir()) - {draft.path}:
-            shutil.rmtree(old) if old.is_dir() else old.unlink()
-        for new in list(draft.path.glob("[!.]*")):
-            new.rename(self.path / new.name)
-        shutil.rmtree(draft.path)
-        self.complete(record, predictions)
+    def write_epoch(self, loop: int, epoch: int, predictions: Predictions) -> None:
+        write_predictions(self.path / f"epochs/{loop:02}-{epoch:06}.npz", predictions)
+
+    def write_record(self, record: Record, code: Code | None = None) -> None:
+        if code:
+            write_text(self.path / "code.json", code.model_dump_json(indent=1) + "\n")
+        write_text(self.path / "record.json", record.model_dump_json(indent=1) + "\n")
+
+    def complete(self, record: Record, predictions: Predictions, code: Code | None = None) -> None:
+        """For a draft, or a folder that no experiment lists yet."""
+        others = ["weights.pt", "weights.npz", "history.json", "epochs/[0-9]*.npz"]
+        files = (file for pattern in others for file in sorted(self.path.glob(pattern)))
+        hashes = {file.relative_to(self.path).as_posix(): file_sha256(file)[:16] for file in files}
+        write_predictions(self.path / "predictions.npz", predictions)
+        self.write_record(record.model_copy(update={"files": hashes}), code)
+
+    def draft(self, kind: str) -> "JobFolder":
+        """The one draft of this kind, with what an interrupted attempt left in it."""
+        self.recover()
+        path = self.path / f"draft-{kind}"
+        for other in set(self.path.glob("draft-*")) - {path}:
+            shutil.rmtree(other)
+        path.mkdir(parents=True, exist_ok=True)
+        return JobFolder(path)
+
+    def replace_with(self, draft: "JobFolder") -> None:
+        """Nothing is deleted until the complete draft is on the disk and in its place."""
+        for file in draft.path.rglob("*.*"):
+            with file.open("rb") as opened:
+                os.fsync(opened.fileno())
+        self.path.rename(self._aside)
+        try:
+            (self._aside / draft.id).rename(self.path)
+        finally:
+            self.recover()
+
+    def recover(self) -> None:
+        """Finish or undo an interrupted swap. Only for the holder of the lock."""
+        if self._aside.exists() and not (self.path / "record.json").exists():
+            shutil.rmtree(self.path, ignore_errors=True)
+            self._aside.rename(self.path)
+        shutil.rmtree(self._aside, ignore_errors=True)
+
+    def is_busy(self) -> bool:
+        try:
+            with self.lock().acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def remove(self) -> None:
+        for folder in (self._aside, self.path):
+            if folder.exists():
+                (folder / "record.json").unlink(missing_ok=True)
+                shutil.rmtree(folder)
+        Path(self.lock().lock_file).unlink(missing_ok=True)
 
 
 class Store:
     def __init__(self, folder: PathLike) -> None:
         self.folder = Path(folder).resolve()
-        self.cache = self.folder / "cache"
+        self.cache = Cache(self.folder / "cache")
+        self._named: dict[str, str] | None = None
+        self.damage: dict[Path, Damaged] = {}
+        """The experiment files that could not be read."""
 
     def job(self, id: str) -> JobFolder:
+        if id != Path(id).name or id.startswith("."):
+            raise VsbenchError(f"{self.folder} lists {id!r}, which is not a job's name")
         return JobFolder(self.folder / "jobs" / id)
 
-    def experiment_file(self, experiment: Experiment) -> Path:
-        return self.folder / "experiments" / f"{experiment.id}.json"
+    def job_ids(self) -> list[str]:
+        return sorted(path.name for path in self.folder.glob("jobs/[!.]*") if path.is_dir())
+
+    def job_id(self, key: str, name: str) -> str:
+        """`name`, unless the job has one already, from a dataset that was called otherwise."""
+        if self._named is None:
+            self._named = {id.rpartition("_")[2]: id for id in self.job_ids()}
+        return self._named.setdefault(key[: keys.IN_NAMES], name)
+
+    def experiment_file(self, id: str) -> Path:
+        return self.folder / "experiments" / f"{id}.json"
 
     def experiments(self) -> list[Experiment]:
-        return [
-            read_model(Experiment, path)
-            for path in sorted(self.folder.glob("experiments/[!.]*.json"))
-        ]
+        found = []
+        for path in sorted(self.folder.glob("experiments/[!.]*.json")):
+            try:
+                found.append(_read(Experiment, path).but(id=path.stem))
+            except Damaged as error:
+                self.damage[path] = error
+        return found
 
     def declare(self, experiment: Experiment) -> None:
         """Seeds once asked for stay expected, so that a failed seed cannot vanish from a mean."""
-        path = self.experiment_file(experiment)
-        if path.exists() and (before := read_model(Experiment, path)).source == experiment.source:
-            experiment = experiment.but(seeds=max(before.seeds, experiment.seeds))
-        write_text(path, experiment.model_dump_json() + "\n")
+        path = self.experiment_file(experiment.id)
+        with contextlib.suppress(FileNotFoundError, Damaged):
+            before = _read(Experiment, path)
+            if before.source == experiment.source:
+                experiment = experiment.but(jobs=experiment.jobs + before.jobs[experiment.seeds :])
+            if before.but(id=experiment.id) == experiment:
+                return
+        self.write(experiment)
 
-    def finished(self, experiment: Experiment, fold: int, seed: int) -> Record | None:
-        record = self.job(experiment.job_id(fold, seed)).record()
-        return record if record and experiment.source in (None, record.source) else None
+    def write(self, experiment: Experiment) -> None:
+        text = experiment.model_dump_json(exclude={"id"})
+        write_text(self.experiment_file(experiment.id), text + "\n")
 
-    def relative(self, path: Path) -> str:
-        return os.path.relpath(path.resolve(), self.folder)
+    def unlisted(self, ids: Iterable[str], without: Iterable[Experiment] = ()) -> list[str]:
+        """Those of these jobs that no experiment lists, once the given ones are gone."""
+        gone = {experiment.id for experiment in without}
+        listed = {id for e in self.experiments() if e.id not in gone for id in e.job_ids}
+        return [] if self.damage else [id for id in dict.fromkeys(ids) if id not in listed]
 
-    def dataset_spec(self, experiment: Experiment) -> PathLike:
+    def dataset_spec(self, experiment: Experiment) -> str | Path:
         if experiment.location is None:
-            return experiment.dataset.name
-        return Path(os.path.normpath(self.folder / experiment.location))
+            return experiment.dataset
+        return absolute(experiment.location, self.folder)

@@ -6,10 +6,13 @@ from typing import Any, TypeVar
 import pydantic
 
 from vsbench.api.errors import VsbenchError, about, unknown
-from vsbench.api.files import PathLike
+from vsbench.api.files import PathLike, name_or_path
+from vsbench.api.models import load_yaml, validated
 from vsbench.api.protocol import Protocol, as_share
-from vsbench.data.split_files import load_yaml
-from vsbench.results.store import Store, validated
+from vsbench.api.video import FEATURES
+from vsbench.data.splits import NAMED_SPLITS
+from vsbench.registry import Registry
+from vsbench.results.store import Store
 
 
 class Definition(pydantic.BaseModel, extra="forbid"):
@@ -39,7 +42,8 @@ class SuiteMethod(Definition):
 class Suite(Definition):
     file: Path
     dataset: str
-    splits: str = "cv5"
+    features: str = FEATURES
+    splits: str = "default"
     protocol: Protocol = Protocol()
     rank_by: str = "tau"
     methods: list[SuiteMethod] = []
@@ -60,15 +64,16 @@ class Suite(Definition):
     def store(self) -> Store:
         return Store(self.file.with_suffix(""))
 
-    def locate(self, spec: str) -> PathLike:
-        """A name, or a file relative to the suite's own."""
-        return self.file.parent / spec if Path(spec).suffix else spec
+    def dataset_spec(self, registry: Registry) -> PathLike:
+        return registry.locate(self.dataset, self.file.parent)
+
+    def splits_spec(self) -> PathLike:
+        return name_or_path(self.splits, "splits", NAMED_SPLITS, self.file.parent)
 
 
 def read_suites(folder: PathLike) -> dict[str, Suite]:
-    files = sorted(
-        [*Path(folder).glob("*.yaml"), *Path(folder).glob("*.yml")], key=lambda f: f.stem
-    )
+    found = (file for suffix in ("yaml", "yml") for file in Path(folder).glob(f"*.{suffix}"))
+    files = sorted(found, key=lambda file: file.stem)
     if not files:
         raise VsbenchError(f"{folder} has no suite files (*.yaml). Name their folder with --dir")
     return {file.stem: read_definition(Suite, file, file=file) for file in files}

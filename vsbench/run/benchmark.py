@@ -6,15 +6,16 @@ from typing import Any
 from vsbench.api.errors import VsbenchError
 from vsbench.api.files import PathLike, listed
 from vsbench.api.protocol import Protocol
+from vsbench.api.video import FEATURES
 from vsbench.registry import Registry
+from vsbench.results.aggregation import score_runs
+from vsbench.results.query import load_run
 from vsbench.results.result import DEFAULT_METRICS, Result
-from vsbench.results.runs import load_run, score_runs
-from vsbench.results.scoring import Scorer
+from vsbench.results.scoring import Evaluator
 from vsbench.results.store import Store
-from vsbench.run.execute import Execution, execute
-from vsbench.run.plan import Benchmark, configure
-
-MOST_SEEDS = 1000
+from vsbench.run import execute
+from vsbench.run.execution import Execution
+from vsbench.run.plan import MOST_SEEDS, Planner, configure
 
 
 class JobsFailed(VsbenchError):
@@ -30,10 +31,12 @@ def benchmark(
     datasets: PathLike | Iterable[PathLike],
     *,
     options: Mapping[str, Any] | None = None,
-    splits: PathLike = "cv5",
+    features: str = FEATURES,
+    splits: PathLike = "default",
     folds: int | Iterable[int] = (),
     seeds: int = 1,
     runs: PathLike = "runs",
+    force: bool = False,
     protocol: Protocol | None = None,
     metrics: Iterable[str] = DEFAULT_METRICS,
     track_epochs: bool = False,
@@ -42,35 +45,56 @@ def benchmark(
 ) -> list[Result]:
     """Run each method on each dataset, reusing finished jobs, and score what was asked for.
 
-    Further keywords are those of `Execution`: device, precision, jobs, executor, scheduler, slurm.
+    Args:
+        methods: Their names.
+        datasets: Names, or paths of HDF5 files.
+        options: Each goes to every method that has it; "METHOD.KEY" goes to one.
+        features: The stream that methods get as `video.features`.
+        splits: A name or a split file. By default the dataset's own, or else cv5.
+        folds: Only these, counted from 0.
+        seeds: How often each fold is repeated.
+        runs: The runs folder.
+        force: Redo finished jobs. Each stands until its new result is whole.
+        protocol: How scores become a summary and a number.
+        metrics: Their names, or "all".
+        track_epochs: Store each epoch's test predictions, as a diagnostic.
+        plugins: Python files to load beside the installed plugins.
+        **execution: `device`, `precision`, `jobs`, `executor`, `scheduler` and `slurm`, which are
+            the options of `vsbench run` with those names.
+
+    Raises:
+        JobsFailed: After the other jobs have finished.
     """
     if not 1 <= seeds <= MOST_SEEDS:
         raise VsbenchError(f"--seeds is a count from 1 to {MOST_SEEDS}, not {seeds}")
     registry, store, where = Registry(plugins), Store(runs), Execution(**execution)
-    measures, numbers = (
-        registry.metrics(metrics),
-        sorted({folds} if isinstance(folds, int) else set(folds)),
-    )
+    measures = registry.metrics(metrics)
+    numbers = sorted({folds} if isinstance(folds, int) else set(folds))
     configured = configure(registry, listed(methods), options or {})
-    benches = [Benchmark(registry, store, spec, splits) for spec in dict.fromkeys(listed(datasets))]
-    plan = {bench: [bench.experiment(method, seeds) for method in configured] for bench in benches}
-    jobs = [
-        job
-        for bench, experiments in plan.items()
-        for experiment in experiments
-        for job in bench.jobs(experiment, experiment.grid(numbers), where.settings(track_epochs))
-    ]
+    settings, plans = execute.settings_for(where, track_epochs), {}
+    for spec in dict.fromkeys(listed(datasets)):
+        planner = Planner(registry, store, spec, splits, features)
+        plans[planner] = [planner.plan(method, seeds, settings) for method in configured]
+    jobs = [job for each in plans.values() for plan in each for job in plan.of_folds(numbers)]
+    if not jobs:
+        raise VsbenchError("give at least one method and one dataset")
 
-    for experiments in plan.values():
-        for experiment in experiments:
-            store.declare(experiment)
-    failure = execute(jobs, where, store, registry)
+    for planner, each in plans.items():
+        for plan in each:
+            planner.declare(plan)
+    if force:
+        execute.force(jobs)
+    jobs = [job.in_stored_arithmetic() for job in execute.with_all_cores_if_alone(jobs, where)]
+    done: set[str] = set()
+    failure = execute.dispatch(jobs, where, registry, lambda job: done.add(job.id))
 
     results = []
-    for bench, experiments in plan.items():
-        scorer = Scorer(bench.dataset, bench.inventory, protocol, measures, store.cache)
-        finished = [load_run(store, experiment, numbers) for experiment in experiments]
-        results += score_runs(scorer, [run for run in finished if run.jobs], track_epochs)
+    for planner, each in plans.items():
+        finished = [load_run(store, plan.experiment, numbers) for plan in each]
+        for run in finished:  # where a job failed, an earlier result may still stand
+            run.jobs = [job for job in run.jobs if job.folder.id in done]
+        evaluator = Evaluator(planner.survey, protocol, measures, store.cache)
+        results += score_runs(evaluator, [run for run in finished if run.jobs], track_epochs)
     if failure:
         raise JobsFailed(failure, results)
     return results

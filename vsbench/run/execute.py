@@ -1,117 +1,97 @@
-"""Doing the jobs that are not done yet, wherever they are to run."""
+"""Handing the jobs that are not done yet to an executor, and hearing how they end."""
 
 import logging
+import os
+import uuid
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
-from typing import Any
 
-from vsbench.api.errors import VsbenchError, unknown
+from vsbench.api.files import write_text
 from vsbench.registry import Registry
-from vsbench.results.store import JobFolder, Store
-from vsbench.run import clusters
-from vsbench.run.job import Job, Settings
+from vsbench.run import machine
+from vsbench.run.dask import run_on_dask
+from vsbench.run.execution import Execution
+from vsbench.run.inline import run_inline
+from vsbench.run.job import NEVER_RUN, Job, Settings
 from vsbench.run.local import Outcomes, run_locally
 from vsbench.run.progress import Progress
-from vsbench.training import device as devices
+from vsbench.run.slurm import run_on_slurm
 
 log = logging.getLogger("vsbench")
-EXECUTORS = ("local", "dask", "slurm")
+MOST_THREADS = 8  # these networks' products are too small to share among more
 
 
-@dataclass(frozen=True, kw_only=True)
-class Execution:
-    """Where and how jobs run."""
-
-    device: str = "auto"
-    precision: str = "auto"
-    jobs: int | None = None
-    """The most jobs at once. None suits the machine."""
-    executor: str = "local"
-    scheduler: str | None = None
-    """A Dask scheduler's address. None starts a local cluster."""
-    slurm: Mapping[str, Any] = field(default_factory=dict)
-    """Parameters for submitit, such as slurm_partition."""
-
-    def __post_init__(self) -> None:
-        if self.executor not in EXECUTORS:
-            raise unknown("executor", self.executor, EXECUTORS)
-        if self.precision not in devices.PRECISIONS:
-            raise unknown("precision", self.precision, devices.PRECISIONS)
-        if self.jobs is not None and self.jobs < 1:
-            raise VsbenchError("--jobs must be at least 1")
-        if self.scheduler and self.executor != "dask":
-            raise VsbenchError("--scheduler needs --executor dask")
-        if self.slurm and self.executor != "slurm":
-            raise VsbenchError("--slurm needs --executor slurm")
-        devices.check_device_name(self.device)
-        if self.executor != "slurm" and not self.scheduler:  # else the hardware is elsewhere
-            if self.device != "auto":
-                devices.available_devices(self.device)
-            if self.precision == "bfloat16":
-                devices.resolve_precision(self.precision, devices.resolve_device(self.device))
-
-    def settings(self, track_epochs: bool = False) -> Settings:
-        return Settings(device=self.device, precision=self.precision, track_epochs=track_epochs)
-
-    def start(self, jobs: Sequence[Job], store: Store) -> Outcomes:
-        if self.executor == "dask":
-            return clusters.run_on_dask(jobs, self.jobs, self.scheduler)
-        if self.executor == "slurm":
-            return clusters.run_on_slurm(jobs, self.jobs, store.folder / "slurm", self.slurm)
-        return run_locally(jobs, self.jobs)
+def settings_for(execution: Execution, track_epochs: bool = False) -> Settings:
+    return Settings(
+        device=execution.device, precision=execution.precision, track_epochs=track_epochs
+    )
 
 
-def _why_redone(job: Job) -> str | None:
-    if (record := JobFolder(job.folder).record()) is None:
-        return None
-    if record.source != job.info.source:
-        return "their method's code has changed"
-    return "their epochs were not tracked" if job.stored() else "their predictions are damaged"
+def with_all_cores_if_alone(jobs: Sequence[Job], execution: Execution) -> list[Job]:
+    """Only if the command has no other job, done or not: an interruption then changes nothing."""
+    [first, *others] = jobs
+    if others or execution.jobs or execution.executor != "local":
+        return list(jobs)
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    threads = min(machine.cores(), int(asked) if asked.isdecimal() else MOST_THREADS) or 1
+    return [first.with_settings(threads=threads) if first.trains and first.uses_torch else first]
 
 
-def execute(
+def force(jobs: Sequence[Job]) -> None:
+    """Mark them to be redone from the start. One that is marked already resumes."""
+    for folder in (job.folder for job in jobs):
+        if folder.path.exists() and not folder.redo_file.exists():
+            write_text(folder.redo_file, uuid.uuid4().hex)
+
+
+def _start(jobs: Sequence[Job], execution: Execution) -> Outcomes:
+    if execution.executor == "dask":
+        return run_on_dask(jobs, execution.jobs, execution.scheduler)
+    if execution.executor == "slurm":
+        return run_on_slurm(jobs, execution.jobs, jobs[0].runs / "slurm", execution.slurm)
+    return run_inline(jobs) if execution.executor == "inline" else run_locally(jobs, execution.jobs)
+
+
+def dispatch(
     jobs: Sequence[Job],
     execution: Execution,
-    store: Store,
     registry: Registry,
     on_done: Callable[[Job], None] = lambda job: None,
 ) -> str | None:
     """Returns a message if any job failed. `on_done` hears of reused jobs too."""
-    jobs = list({job.folder: job for job in jobs}.values())
-    missing = []
+    jobs = list({job.id: job for job in jobs}.values())
+    missing, reasons = [], Counter[str]()
     for job in jobs:
-        if job.is_done():
-            on_done(job)
-        else:
+        if reason := job.why_needed():
             missing.append(job)
+            reasons[reason] += 1
+        else:
+            on_done(job)
     if reused := len(jobs) - len(missing):
         log.info("Reusing %d finished job(s) of %d.", reused, len(jobs))
-    for reason, count in Counter(filter(None, map(_why_redone, missing))).items():
+    del reasons[NEVER_RUN]
+    for reason, count in reasons.items():
         log.warning("Redoing %d job(s), since %s.", count, reason)
-    if started := sum(JobFolder(job.folder).progress_file.exists() for job in missing):
+    if started := sum(job.folder.progress_file.exists() for job in missing):
         log.info("Resuming %d interrupted job(s).", started)
     if not missing:
         return None
 
     failed = []
-    with (
-        closing(execution.start(missing, store)) as outcomes,
-        closing(Progress(missing)) as progress,
-    ):
+    with closing(_start(missing, execution)) as outcomes, closing(Progress(missing)) as progress:
         for ended in outcomes:
             for job, cause in ended:
                 progress.ended(job, cause)
-                if cause is None and (record := JobFolder(job.folder).record()):
+                if cause is None and (record := job.record()):
                     on_done(job)
-                    registry.job_finished(record.model_dump(mode="json"), job.folder)
+                    registry.job_finished(record.model_dump(mode="json"), job.folder.path)
                 else:
                     failed.append((job, cause))
             progress.tick()
     if not failed:
         return None
     job, cause = failed[0]
-    details = JobFolder(job.folder).error_file
+    details = job.folder.error_file
     hint = f". Details are in {details}" if details.exists() else ""
     return f"{len(failed)} of {len(jobs)} jobs failed. The first was {job}: {cause}{hint}"

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING
 import h5py
 from filelock import FileLock
 
-from vsbench.api.digest import digest
+from vsbench.api.digest import digest, file_sha256
 from vsbench.api.errors import VsbenchError, about, explain, require
 from vsbench.api.files import PathLike, atomic, listed
 from vsbench.data.annotations import open_hdf5
-from vsbench.data.downloads import file_sha256
 from vsbench.data.hdf5 import natural, write_video
 from vsbench.registry import Registry
 from vsbench.training.device import resolve_device
@@ -81,6 +80,15 @@ def extract(
     """Add video files, or folders of them, to a dataset. What it already holds is kept.
 
     A file that cannot be read raises an error only after the others are stored.
+
+    Args:
+        videos: Files, or folders to search.
+        output: The dataset, an .h5 file.
+        extractor: Its name. By default resnet18.
+        stride: Sample every so many frames. By default two frames a second.
+        weights: A file of the extractor's weights, in place of its hub's.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        plugins: Python files to load beside the installed plugins.
     """
     require("av", "video")
     files, target = _video_files(listed(videos)), Path(output)
@@ -124,10 +132,8 @@ def _held_videos(target: Path, space: str) -> dict[str, str]:
         return {}
     with about(target), open_hdf5(target) as file:
         if (stored := file.attrs.get("feature_space")) != space:
-            raise VsbenchError(
-                f"its feature space ({stored or 'not recorded'}) is not {space}. Use another "
-                "--output"
-            )
+            stored = stored or "not recorded"
+            raise VsbenchError(f"its feature space ({stored}) is not {space}. Use another --output")
         return {
             group.attrs["file"]: group.attrs["sha256"]
             for group in file.values()

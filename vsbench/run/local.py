@@ -1,14 +1,11 @@
 """Running jobs on this machine."""
 
-import os
-import sys
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from typing import TypeAlias
 
-import psutil
-
+from vsbench.run import machine
 from vsbench.run.job import Job
 from vsbench.run.process import POLL_SECONDS, WorkerProcess
 from vsbench.training.device import available_devices
@@ -21,7 +18,7 @@ Outcomes: TypeAlias = Generator[list[tuple[Job, str | None]], None, None]
 
 
 def _memory_slots() -> int:
-    return max(1, int(psutil.virtual_memory().available) // BYTES_PER_JOB)
+    return max(1, machine.free_memory() // BYTES_PER_JOB)
 
 
 def _gpus(jobs: Sequence[Job]) -> int:
@@ -30,12 +27,8 @@ def _gpus(jobs: Sequence[Job]) -> int:
     return sum(device != "cpu" for device in available_devices(jobs[0].settings.device))
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 def default_slots(jobs: Sequence[Job]) -> int:
-    return min(_cores(), _memory_slots(), JOBS_PER_GPU * _gpus(jobs) or _cores())
+    return min(machine.cores(), _memory_slots(), JOBS_PER_GPU * _gpus(jobs) or machine.cores())
 
 
 def run_locally(jobs: Sequence[Job], most: int | None) -> Outcomes:

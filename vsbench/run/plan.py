@@ -1,22 +1,28 @@
 """Checking a request in full, before any training, and turning it into jobs."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from vsbench.api.dataset import Dataset
-from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, some, unknown
-from vsbench.api.files import PathLike
+from vsbench.api.errors import VsbenchError, about, some, unknown
+from vsbench.api.files import PathLike, listed, relative
 from vsbench.api.method import BaseMethod, SupervisedMethod
-from vsbench.data.inventory import Inventory, take_inventory
-from vsbench.data.splits import Splits, make_splits
+from vsbench.api.protocol import CHECKPOINTS
+from vsbench.api.video import DETAILS, FEATURES, Inputs
+from vsbench.data.splits import make_splits
+from vsbench.data.survey import Survey
+from vsbench.data.task import Task, make_task
+from vsbench.fingerprints import CALLERS, Traced, named_files, trace
 from vsbench.registry import Registry
+from vsbench.results import keys, migrations
 from vsbench.results.records import DataInfo, Experiment, MethodInfo
-from vsbench.results.store import Store
+from vsbench.results.store import Damaged, Store
 from vsbench.run.job import Job, Settings
-from vsbench.training.fitting import uses_torch
+
+MOST_SEEDS = 1000
 
 
 def configure(
@@ -39,114 +45,205 @@ def configure(
     return [cls(**given[name]) for name, cls in classes.items()]
 
 
-class Benchmark:
-    """A checked dataset with its splits."""
+@dataclass
+class Plan:
+    """An experiment, with a job for each of its folds and seeds, first seeds first."""
+
+    experiment: Experiment
+    jobs: list[Job]
+
+    def of_folds(self, folds: Sequence[int]) -> list[Job]:
+        splits = self.experiment.splits
+        for fold in set(folds) - set(range(len(splits.folds))):
+            last = len(splits.folds) - 1
+            raise VsbenchError(f"there is no fold {fold}: {splits.name} has folds 0 to {last}")
+        return [job for job in self.jobs if not folds or job.fold in folds]
+
+
+class Planner:
+    """Plans methods on one dataset with its splits."""
 
     def __init__(
-        self, registry: Registry, store: Store, dataset: PathLike, splits: PathLike
+        self,
+        registry: Registry,
+        store: Store,
+        dataset: PathLike,
+        splits: PathLike = "default",
+        features: str = FEATURES,
     ) -> None:
-        self.registry, self.store = registry, store
-        self.dataset: Dataset = registry.dataset(dataset)
-        named = isinstance(dataset, str) and dataset in registry.entries["dataset"]
-        self.path = None if named else Path(dataset).resolve()
-        self.inventory = take_inventory(self.dataset)
-        self.splits: Splits = make_splits(
-            splits, self.dataset, partial(registry.sibling, self.dataset)
-        )
+        self.registry, self.store, self.features = registry, store, features
+        found = registry.locate(dataset)
+        self.path = found.resolve() if isinstance(found, Path) else None
+        self.dataset = registry.dataset(found)
+        self.survey = Survey(self.dataset, store.cache)
+        inventory, sibling = self.survey.inventory, partial(registry.sibling, self.dataset)
+        self.splits = make_splits(splits, self.dataset, inventory.groups, sibling)
         names = sorted({name for fold in self.splits.folds for name in fold.extra})
-        self.extra: dict[str, Inventory] = {
-            name: take_inventory(registry.dataset(name)) for name in names
-        }
+        self.extra = {name: Survey(registry.dataset(name), store.cache) for name in names}
 
-        for name, other in self.extra.items():
-            if other.width != self.inventory.width:
-                raise VsbenchError(
-                    f"the feature spaces of {self.dataset.name} and {name} differ: "
-                    f"{self.inventory.width} and {other.width} dimensions"
-                )
         tested = (id for fold in self.splits.folds for id in fold.test)
-        if untestable := [id for id in tested if id in self.inventory.without_shots]:
+        if untestable := [id for id in tested if id in inventory.without("shots")]:
             raise VsbenchError(
                 f"{self.path or self.dataset.name} serves for training only: {some(untestable, 3)} "
                 "cannot be tested without shots (the key change_points)"
             )
 
-    def data_info(self, supervised: bool) -> DataInfo:
-        parts = [
-            (found.timelines, found.features, found.labels if supervised else None)
-            for found in (self.inventory, *self.extra.values())
-        ]
-        return DataInfo(
-            name=self.dataset.name,
-            timelines=self.inventory.timelines,
-            features=self.inventory.features,
-            content=digest(parts),
-            feature_space=self.dataset.feature_space,
-            n_features=self.inventory.width,
-        )
+    @property
+    def surveys(self) -> list[Survey]:
+        return [self.survey, *self.extra.values()]
 
-    def experiment(self, method: BaseMethod, seeds: int) -> Experiment:
-        supervised = isinstance(method, SupervisedMethod)
-        if method.trains():
-            self._check_training_videos(method.name, supervised)
-        if method.checkpoint not in ("none", "last", "training", "validation"):
-            raise VsbenchError(f"{method.name}: checkpoint must be last, training or validation")
-        return Experiment(
+    def task(self, inputs: Inputs, supervised: bool) -> Task:
+        for dataset in (survey.dataset for survey in self.surveys):
+            streams = dataset.stream_spaces()
+            for name in (inputs.features, *inputs.streams):
+                if streams and name not in streams:
+                    raise VsbenchError(
+                        f"{dataset.name} has no stream {name}, only {some(streams)}. Pick one with "
+                        "--features, or add one with `vsbench data import --stream`"
+                    )
+        location = relative(self.path, self.store.folder) if self.path else None
+        task = make_task(self.survey, self.extra, self.splits, inputs, supervised, location)
+        for name, other in self.extra.items():
+            if (width := other.inventory.widths[inputs.features]) != task.features.width:
+                raise VsbenchError(
+                    f"the feature spaces of {self.dataset.name} and {name} differ: "
+                    f"{task.features.width} and {width} dimensions"
+                )
+        return task
+
+    def plan(self, method: BaseMethod, seeds: int, settings: Settings) -> Plan:
+        options = method.options.model_dump(mode="json")
+        plugin = self.registry.plugin_file(method.name)
+        traced = trace(type(method), plugin, self.store.folder, CALLERS)
+        traced.code.files = named_files(options, self.store.folder)
+        info = MethodInfo(
             method=method.name,
             version=str(method.version),
-            options=method.options.model_dump(mode="json"),
-            changed_options=method.options.model_dump(mode="json", exclude_defaults=True),
-            supervised=supervised,
-            checkpoint=method.checkpoint if method.trains() else "none",
-            source=self.registry.source("method", method.name),
-            dataset=self.data_info(supervised),
-            location=self.store.relative(self.path) if self.path else None,
-            splits=self.splits,
-            seeds=seeds,
+            options=options,
+            supervised=isinstance(method, SupervisedMethod),
+            checkpoint=_checkpoint_rule(method),
+            source=traced.code.source,
         )
+        changed = method.options.model_dump(mode="json", exclude_defaults=True)
+        task = self._checked_task(method, traced)
+        experiment = Experiment(**dict(info), **dict(task), changed_options=changed)
+        kin = self.kin_of(experiment, self._stored)
+        own = (other.id for other in kin if other.place == experiment.place)
+        experiment.id = next(own, None) or keys.experiment_name(experiment)
+
+        spec, jobs = str(self.path or self.dataset.name), []
+        inventories = {name: survey.inventory for name, survey in self.extra.items()}
+        for fold, videos in enumerate(self.splits.folds):
+            held = []
+            if isinstance(method, SupervisedMethod):
+                held = videos.validation_keys(method.validation_share, self.survey.inventory.groups)
+            of_fold = keys.fold_key(experiment, fold, held)
+            for seed in range(seeds):
+                key = keys.job_key(of_fold, seed)
+                job = Job(
+                    runs=self.store.folder,
+                    id=self._job_id(experiment, kin, fold, seed, key),
+                    key=key,
+                    info=info,
+                    code=traced.code,
+                    trains=method.trains(),
+                    uses_torch=traced.imports_torch
+                    or (method.trains() and traced.may_use("torch")),
+                    plugins=self.registry.files,
+                    dataset=spec,
+                    data=DataInfo.of(task),
+                    inputs=task.inputs,
+                    inventories={spec: self.survey.inventory} | inventories,
+                    fold=fold,
+                    videos=videos.model_copy(update={"validation": held}),
+                    seed=seed,
+                    settings=settings,
+                )
+                jobs.append(job)
+        jobs.sort(key=lambda job: job.seed)
+        count = len(self.splits.folds)
+        experiment.jobs = [[job.id for job in jobs[s * count :][:count]] for s in range(seeds)]
+        return Plan(experiment, jobs)
+
+    @cached_property
+    def _stored(self) -> list[Experiment]:
+        return self.store.experiments()
+
+    def kin_of(self, experiment: Experiment, others: Sequence[Experiment]) -> list[Experiment]:
+        """Those that ask the same of the same data, wherever its file was."""
+        key = keys.experiment_key(experiment)
+        return [
+            other
+            for other in others
+            if other.label == experiment.label
+            and (
+                migrations.is_forerunner(other, experiment, self.surveys)
+                if other.released_content
+                else keys.experiment_key(other) == key
+            )
+        ]
+
+    def _job_id(
+        self, experiment: Experiment, kin: list[Experiment], fold: int, seed: int, key: str
+    ) -> str:
+        """A stored job keeps its name."""
+        for id in (other.jobs[seed][fold] for other in kin if seed < other.seeds):
+            with contextlib.suppress(Damaged):
+                if (record := self.store.job(id).record()) and record.key in (None, key):
+                    return id
+        return self.store.job_id(key, keys.job_name(experiment, fold, seed, key))
+
+    def declare(self, plan: Plan) -> None:
+        """Store the experiment, and take over what an earlier vsbench did of it."""
+        experiment, item = (
+            plan.experiment,
+            self.registry.entry("method", plan.experiment.method).item,
+        )
+        for old in self.kin_of(experiment, self._stored):
+            if old.released_content and old.source == migrations.released_source(item):
+                if old.id == experiment.id and old.seeds > experiment.seeds:
+                    method = self.registry.method(old.method)(**experiment.changed_options)
+                    plan = self.plan(method, old.seeds, plan.jobs[0].settings)
+                for job in plan.jobs:
+                    job.adopt(item, old.source)
+        self.store.declare(plan.experiment)
+        for survey in self.surveys:
+            survey.remember()
+
+    def _checked_task(self, method: BaseMethod, traced: Traced) -> Task:
+        needs, supervised = listed(method.needs), isinstance(method, SupervisedMethod)
+        for name in set(needs) - set(DETAILS):
+            raise unknown(f"need of {method.name}", name, DETAILS)
+        further = tuple(sorted(set(listed(method.streams)) - {FEATURES}))
+        # It gets those that its code names, so that a change to the others retrains nothing.
+        details = tuple(name for name in DETAILS if name in needs or traced.may_use(name))
+        with about(method.name) if further else contextlib.nullcontext():
+            task = self.task(Inputs(self.features, further, details), supervised)
+        for survey, name in ((survey, name) for survey in self.surveys for name in needs):
+            if absent := survey.inventory.without(name):
+                raise VsbenchError(
+                    f"{method.name} needs each video's {name}, and {survey.dataset.name} has none "
+                    f"for {some(sorted(absent), 3)}"
+                )
+        if method.trains():
+            self._check_training_videos(method.name, supervised)
+        return task
 
     def _check_training_videos(self, name: str, supervised: bool) -> None:
         for number, fold in enumerate(self.splits.folds):
             if not fold.train and not fold.extra:
                 raise VsbenchError(f"{name} needs training videos, and fold {number} has none")
-            sides = [
-                (self.inventory, fold.train),
-                *((self.extra[n], ids) for n, ids in fold.extra.items()),
-            ]
-            unlabelled = [id for found, ids in sides for id in ids if id in found.without_labels]
-            if supervised and unlabelled:
-                raise VsbenchError(
-                    f"{name} needs labels, and {self.dataset.name} has none for "
-                    f"{some(unlabelled, 3)}. "
-                    "Add them with `vsbench data import`"
-                )
+            sides = [(self.survey, fold.train + fold.named_validation)]
+            sides += [(self.extra[other], ids) for other, ids in fold.extra.items()]
+            for survey, ids in sides if supervised else ():
+                if unlabelled := [id for id in ids if id in survey.inventory.without("importance")]:
+                    raise VsbenchError(
+                        f"{name} needs labels, and {survey.dataset.name} has none for "
+                        f"{some(unlabelled, 3)}. Add them with `vsbench data import`"
+                    )
 
-    def jobs(
-        self, experiment: Experiment, grid: Sequence[tuple[int, int]], settings: Settings
-    ) -> list[Job]:
-        for fold, _ in grid:
-            if not 0 <= fold < len(self.splits.folds):
-                last = len(self.splits.folds) - 1
-                raise VsbenchError(
-                    f"there is no fold {fold}: {self.splits.name} has folds 0 to {last}"
-                )
-        cls = self.registry.method(experiment.method)
-        jobs = [
-            Job(
-                folder=self.store.job(experiment.job_id(fold, seed)).path,
-                info=MethodInfo(**dict(experiment)),
-                trains=cls.trains(),
-                uses_torch=uses_torch(cls),
-                plugins=self.registry.files,
-                dataset=str(self.path or self.dataset.name),
-                data=experiment.dataset,
-                fold=fold,
-                videos=self.splits.folds[fold],
-                seed=seed,
-                settings=settings,
-            )
-            for fold, seed in grid
-        ]
-        for job in jobs:
-            job.keep_stored_precision()
-        return jobs
+
+def _checkpoint_rule(method: BaseMethod) -> str:
+    if method.checkpoint not in (allowed := [rule for rule in CHECKPOINTS if rule != "test"]):
+        raise unknown(f"checkpoint of {method.name}", str(method.checkpoint), allowed)
+    return method.checkpoint if method.trains() else "none"

@@ -14,7 +14,7 @@ from vsbench.training.device import available_devices, seeing_only
 
 POLL_SECONDS = 0.02
 WORKER_ENVIRONMENT = {
-    # A second job gains more than a second thread, and results then do not depend on --jobs.
+    # A second job gains more than a second thread. A lone job asks torch for more.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
@@ -32,8 +32,7 @@ def _placed(job: Job) -> tuple[Job, dict[str, str]]:
         return job, {}  # finding the GPUs would import torch
     devices = available_devices(job.settings.device)
     device, environment = seeing_only(devices[job.slot % len(devices)])
-    settings = job.settings.model_copy(update={"device": device})
-    return job.model_copy(update={"settings": settings}), environment
+    return job.with_settings(device=device), environment
 
 
 class WorkerProcess:
@@ -67,7 +66,7 @@ class WorkerProcess:
             return f"its worker was killed by {signal.Signals(-code).name}{hint}"
         if cause or code:
             return cause or f"its worker exited with code {code}"
-        return None if self.job.is_done() else "its worker exited without a result"
+        return None if self.job.record() else "its worker exited without a result"
 
 
 def supervise(

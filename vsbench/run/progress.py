@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from tqdm import tqdm
 
-from vsbench.results.store import JobFolder
 from vsbench.run.job import Job
 
 log = logging.getLogger("vsbench")
@@ -18,7 +17,7 @@ UNTRAINED_WEIGHT = 0.01
 class Progress:
     def __init__(self, jobs: Sequence[Job]) -> None:
         self._jobs = jobs
-        self._done = {job.folder: 0.0 for job in jobs}
+        self._done = {job.id: 0.0 for job in jobs}
         self._epochs: dict[str, int] = {}
         self._ended = 0
         self._started = self._refreshed = self._logged = time.monotonic()
@@ -29,21 +28,18 @@ class Progress:
 
     def _read_epochs(self) -> None:
         for job in self._jobs:
-            if self._done[job.folder] < 1:
+            if self._done[job.id] < 1:
                 try:
-                    done, total = json.loads(JobFolder(job.folder).progress_file.read_bytes())
-                except OSError:
+                    done, total = json.loads(job.folder.progress_file.read_bytes())
+                except (OSError, ValueError):
                     continue
-                total = self._epochs[job.info.method] = max(
-                    total, self._epochs.get(job.info.method, 0)
-                )
-                self._done[job.folder] = done / (total + 1)
+                total = max(total, self._epochs.get(job.info.method, 0))
+                self._epochs[job.info.method] = total
+                self._done[job.id] = done / (total + 1)
 
     def _share(self) -> float:
-        weights = [1 if job.trains else UNTRAINED_WEIGHT for job in self._jobs]
-        return sum(
-            w * self._done[j.folder] for w, j in zip(weights, self._jobs, strict=True)
-        ) / sum(weights)
+        weights = {job.id: 1 if job.trains else UNTRAINED_WEIGHT for job in self._jobs}
+        return sum(weights[id] * done for id, done in self._done.items()) / sum(weights.values())
 
     def _status(self) -> str:
         share, elapsed = self._share(), time.monotonic() - self._started
@@ -54,7 +50,7 @@ class Progress:
         return status
 
     def ended(self, job: Job, cause: str | None) -> None:
-        self._done[job.folder] = 1
+        self._done[job.id] = 1
         self._ended += 1
         self._logged = time.monotonic()
         self._bar.clear()

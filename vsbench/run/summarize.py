@@ -8,18 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError, about, explain, require, some
+from vsbench.api.errors import VsbenchError, about, explain, require
 from vsbench.api.figures import figure_path
-from vsbench.api.files import PathLike, write_text
+from vsbench.api.files import PathLike, listed, write_text
 from vsbench.api.method import BaseMethod
+from vsbench.api.video import FEATURES, Video
+from vsbench.data.spaces import FeatureSpace
 from vsbench.registry import Registry
-from vsbench.results.records import Record
-from vsbench.results.runs import is_stale
-from vsbench.results.store import JobFolder, Store
 from vsbench.run.extract import DEFAULT_EXTRACTOR, load_recipe
+from vsbench.run.trained import choose_method
 from vsbench.training import fitting
 from vsbench.training.device import resolve_device
 from vsbench.training.loop import TrainingContext
+from vsbench.training.weights import load_weights
 
 
 @dataclass(frozen=True)
@@ -54,14 +55,29 @@ def summarize(
     device: str = "auto",
     plugins: Iterable[PathLike] = (),
 ) -> Summary:
-    """Write an mp4 of between half the budget and the budget: a share, or seconds as "30s".
+    """Write an mp4 of between half the budget and the budget.
 
-    A method that trains takes its weights from `run`: a job's folder, or a runs folder.
+    Args:
+        video: The input file.
+        output: The summary, an .mp4 file.
+        method: By default that of `run`, or one that needs no training.
+        options: The method's.
+        run: Where a method that trains gets its weights: a job's folder, or a runs folder.
+        budget: A share (0.15, "15%") or a time ("30s", "2min").
+        ranges: Also write the chosen times to this JSON file.
+        storyboard: Also draw keyframes, to a .png, .svg or .pdf file.
+        plot: Also draw the scores, likewise.
+        replace: Overwrite a video that is not an earlier summary.
+        extractor: By default that of `run`, or resnet18.
+        stride: Sample every so many frames. By default as `run` did, or two frames a second.
+        weights: A file of the extractor's weights, in place of its hub's.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        plugins: Python files to load beside the installed plugins.
     """
     require("av", "video")
     from vsbench.video import containers, pictures
     from vsbench.video.export import export, is_another_video
-    from vsbench.video.features import extract_video, parse_space
+    from vsbench.video.features import extract_video
     from vsbench.video.ranges import choose_ranges, parse_budget
 
     source, target, (amount, in_seconds) = Path(video), Path(output), parse_budget(budget)
@@ -73,19 +89,22 @@ def summarize(
             f"{target} is a video that vsbench did not make: add --replace to overwrite it"
         )
     registry, device = Registry(plugins), resolve_device(device)
-    cls, chosen_options, stored = _choose_method(registry, method, options or {}, run)
+    cls, chosen_options, stored = choose_method(registry, method, options or {}, run)
 
     space = stored[1].dataset.feature_space if stored else None
-    made_by = parse_space(space) if stored else (DEFAULT_EXTRACTOR, None)
-    if made_by is None:
+    made = (
+        FeatureSpace.parse(space) if stored else FeatureSpace(text="", extractor=DEFAULT_EXTRACTOR)
+    )
+    if made is None or made.extractor is None:
         raise VsbenchError(
             f"the weights of {cls.name} in {run or 'runs'} are for a feature space that no "
             f"extractor makes ({space or 'not recorded'}). Give --run a run on a -resnet18 "
             "dataset, or on one from `vsbench data extract`"
         )
-    recipe = load_recipe(
-        registry, extractor or made_by[0], made_by[1] if stride is None else stride, weights, device
-    )
+    if absent := {*listed(cls.streams), *listed(cls.needs)} - {FEATURES, "title", "times"}:
+        raise VsbenchError(f"{cls.name} needs {min(absent)}, which a video file does not give")
+    stride = made.stride if stride is None else stride
+    recipe = load_recipe(registry, extractor or made.extractor, stride, weights, device)
     if stored and recipe.space != space:
         raise VsbenchError(
             f"the weights of {cls.name} are for the feature space {space}, not {recipe.space}"
@@ -93,17 +112,7 @@ def summarize(
 
     extracted = extract_video(source, "video", recipe)
     steps, times = extracted.video, extracted.times
-    try:
-        scorer, _ = fitting.prepare(
-            cls, chosen_options, steps.features.shape[1], lambda: TrainingContext(0, device)
-        )
-        if stored:
-            from vsbench.training.checkpoints import load_weights
-
-            load_weights(scorer, stored[0].weights_file, device)
-        scores = fitting.predict(scorer, steps, 0, device)
-    except Exception as error:
-        raise VsbenchError(f"{cls.name} failed: {explain(error)}") from error
+    scores = _score(cls, chosen_options, stored[0].weights_file if stored else None, steps, device)
 
     chosen = choose_ranges(steps, times, scores, amount if in_seconds else amount * times[-1])
     step_times = times[steps.step_bounds]
@@ -129,6 +138,23 @@ def summarize(
     return summary
 
 
+def _score(
+    cls: type[BaseMethod],
+    options: Mapping[str, Any],
+    weights: Path | None,
+    video: Video,
+    device: str,
+) -> Array:
+    try:
+        width = video.features.shape[1]
+        method, _ = fitting.prepare(cls, options, width, lambda: TrainingContext(0, device))
+        if weights:
+            load_weights(method, weights, device)
+        return fitting.predict(method, [video], 0, device)[video.id]
+    except Exception as error:
+        raise VsbenchError(f"{cls.name} failed: {explain(error)}") from error
+
+
 def _check_outputs(
     source: Path, target: Path, ranges: PathLike | None, figures: list[PathLike]
 ) -> None:
@@ -146,73 +172,3 @@ def _check_outputs(
         if path.is_dir():
             raise VsbenchError(f"{path} is a folder")
         path.parent.mkdir(parents=True, exist_ok=True)
-
-
-def _choose_method(
-    registry: Registry, name: str | None, options: Mapping[str, Any], run: PathLike | None
-) -> tuple[type[BaseMethod], Mapping[str, Any], tuple[JobFolder, Record] | None]:
-    if run is None:
-        defaults = (
-            known
-            for known, entry in registry.entries["method"].items()
-            if entry.item.summarizes_by_default
-        )
-        cls = registry.method(name or next(defaults, "(default)"))
-        cls.validate_options(options)
-        if not cls.trains():
-            return cls, options, None
-        name = cls.name
-    folder, record = _find_job(registry, Path(run or "runs"), name, options)
-    cls = registry.method(record.method)
-    if record.version not in map(str, (cls.version, *cls.loads_weights_of)):
-        raise VsbenchError(
-            f"{folder.path} is of version {record.version} of {cls.name}, now at {cls.version}"
-        )
-    if cls.trains() and not folder.weights_file.exists():
-        raise VsbenchError(f"{folder.path} has no weights")
-    return cls, record.options, (folder, record) if cls.trains() else None
-
-
-def _find_job(
-    registry: Registry, path: Path, name: str | None, options: Mapping[str, Any]
-) -> tuple[JobFolder, Record]:
-    """The job at `path`, or the first finished job of the one matching run in a runs folder."""
-
-    def matches(info: Any) -> bool:
-        if name not in (None, info.method):
-            return False
-        if not options:
-            return True
-        wanted = registry.method(info.method).validate_options(options).model_dump(mode="json")
-        return all(info.options.get(key) == wanted[key] for key in options)
-
-    if record := JobFolder(path).record():
-        if not matches(record):
-            raise VsbenchError(
-                f"{path} is a job of {record.method} with the options {record.options}"
-            )
-        return JobFolder(path), record
-    store = Store(path)
-    current: dict[str, Record] = {}
-    earlier: dict[str, Record] = {}
-    for experiment in filter(matches, store.experiments()):
-        records = (store.finished(experiment, *cell) for cell in experiment.grid())
-        if record := next(filter(None, records), None):
-            job = f"{path / 'jobs' / record.job} ({experiment.label} on {experiment.dataset.name})"
-            if not is_stale(experiment, registry.method_source):
-                current[job] = record
-            elif record.version in map(str, registry.method(record.method).loads_weights_of):
-                earlier[job] = record
-    found = current or earlier
-    if not found:
-        raise VsbenchError(
-            f"{path} has no finished, current run of {name or 'any method'}. Train one with "
-            "`vsbench run`, "
-            "or name its folder with --run"
-        )
-    if len(found) > 1:
-        raise VsbenchError(
-            f"several runs match. Choose with --method, or give --run one of: {some(found)}"
-        )
-    [record] = found.values()
-    return store.job(record.job), record

@@ -1,6 +1,7 @@
 """What every method must do, tried on tiny data."""
 
 import contextlib
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -16,7 +17,7 @@ from vsbench.api.method import BaseMethod
 from vsbench.registry import Registry
 from vsbench.testing.trial import Trial
 from vsbench.training.device import resolve_device
-from vsbench.training.fitting import uses_torch
+from vsbench.training.weights import load_weights, save_weights
 
 LONG = 2000
 Scores = dict[str, Array]
@@ -88,21 +89,18 @@ def _resumption(trial: Trial, expected: Scores) -> None:
 def _weights(trial: Trial, expected: Scores) -> None:
     if not trial.cls.trains():
         raise _Skipped("it does not train")
-    from vsbench.training import checkpoints
-
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "weights.pt")
-        checkpoints.save(path, checkpoints.weights_of(trial.train()))
+        path = save_weights(trial.train(), Path(folder))
         method, _ = trial.build()
         try:
-            checkpoints.load_weights(method, path, trial.device)
+            load_weights(method, path, trial.device)
         except VsbenchError as error:
             raise _Skipped(f"only `summarize` needs this, and will refuse: {error}") from error
     _same(trial.score(method), expected, "its stored weights gave other scores")
 
 
 def _gpu(trial: Trial, expected: Scores) -> None:
-    if not uses_torch(trial.cls):
+    if "torch" not in sys.modules:
         raise _Skipped("it does not use torch")
     if (device := resolve_device()) == "cpu":
         raise _Skipped("there is no GPU")
@@ -151,10 +149,15 @@ def check(
     options: Mapping[str, Any] | None = None,
     plugins: Iterable[PathLike] = (),
 ) -> list[Outcome]:
-    """Try a method, given by its name or class. Each ctx.epochs loop is cut to three epochs."""
-    trial = Trial(
-        Registry(plugins).method(method) if isinstance(method, str) else method, options or {}
-    )
+    """Try a method on tiny data. Each ctx.epochs loop is cut to three epochs.
+
+    Args:
+        method: Its name or class.
+        options: The method's.
+        plugins: Python files to load beside the installed plugins.
+    """
+    cls = Registry(plugins).method(method) if isinstance(method, str) else method
+    trial = Trial(cls, options or {})
     trial.cls.validate_options(trial.options)
     try:
         expected = trial.run()
@@ -186,6 +189,6 @@ def assert_conforms(
     options: Mapping[str, Any] | None = None,
     plugins: Iterable[PathLike] = (),
 ) -> None:
-    """`check` for pytest."""
+    """`check` for pytest, with the same arguments."""
     if failures := [str(o) for o in check(method, options, plugins) if o.status == "failed"]:
         raise AssertionError("\n".join(failures))

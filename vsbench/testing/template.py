@@ -20,7 +20,12 @@ FILES = {
 
 
 def new_plugin(name: str, folder: PathLike = ".") -> Path:
-    """Write the installable package vsbench-NAME into `folder`, and return its path."""
+    """Write the installable package vsbench-NAME, and return its path.
+
+    Args:
+        name: The method's, in lower-case letters, digits and hyphens.
+        folder: Where the package's own folder goes.
+    """
     if not re.fullmatch(r"[a-z][a-z0-9]*([-_][a-z0-9]+)*", name):
         raise VsbenchError(
             f"{name!r} cannot name a plugin: use lower-case letters, digits and hyphens"

@@ -1,13 +1,16 @@
 """Training and scoring a method on tiny generated videos, as a job would."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from vsbench.api.arrays import Array
+from vsbench.api.files import listed
 from vsbench.api.method import BaseMethod
+from vsbench.api.video import FEATURES, Example
 from vsbench.data.demo import generate
+from vsbench.data.folds import Fold
 from vsbench.training import fitting
 from vsbench.training.loop import TrainingContext
 
@@ -43,26 +46,27 @@ class Trial:
         self, folder: Path | None = None, after_epoch: Callable[[int, int, int], None] | None = None
     ) -> BaseMethod:
         method, ctx = self.build(folder, after_epoch)
-        made = (
-            generate(f"train_{i}", steps, self.width) for i, steps in enumerate(self.training_steps)
-        )
-        examples = {example.video.id: example for example in made}
-        fitting.fit(
-            method,
-            list(examples),
-            lambda id: examples[id].video,
-            lambda id: examples[id].labels,
-            ctx,
-        )
+        steps = enumerate(self.training_steps)
+        examples = {f"train_{i}": self._example(f"train_{i}", count) for i, count in steps}
+        fold, share = Fold(train=list(examples), test=[]), getattr(method, "validation_share", 0)
+        video, labels = (lambda id: examples[id].video), (lambda id: examples[id].labels)
+        fitting.fit(method, fold.train, fold.validation_keys(share, {}), video, labels, ctx)
         return method
 
+    def _example(self, id: str, steps: int) -> Example:
+        """With a title, a query, and each stream that the method names, at a width of its own."""
+        video, labels = generate(id, steps, self.width)
+        streams = {
+            name: generate(f"{id}/{name}", steps, self.width * 3 // 4).video.features
+            for name in listed(self.cls.streams)
+            if name != FEATURES
+        }
+        texts: dict[str, Any] = {"title": f"The video {id}", "query": "a dog jumps into a pool"}
+        return Example(replace(video, streams=streams, **texts), labels)
+
     def score(self, method: BaseMethod, backwards: bool = False) -> dict[str, Array]:
-        videos = [
-            generate(f"test_{i}", steps, self.width).video
-            for i, steps in enumerate(self.test_steps)
-        ]
-        ordered = reversed(videos) if backwards else videos
-        return {video.id: fitting.predict(method, video, SEED, self.device) for video in ordered}
+        videos = [self._example(f"test_{i}", n).video for i, n in enumerate(self.test_steps)]
+        return fitting.predict(method, videos[::-1] if backwards else videos, SEED, self.device)
 
     def run(self) -> dict[str, Array]:
         return self.score(self.train())

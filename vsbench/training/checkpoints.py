@@ -1,17 +1,16 @@
-"""Saving and restoring training state and weights, without pickled objects."""
+"""Saving and restoring training state, without pickled objects."""
 
-import copy
+import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from vsbench.api.errors import VsbenchError
+from vsbench.api.errors import DAMAGED_ARCHIVE, VsbenchError
 from vsbench.api.files import atomic
-from vsbench.api.method import BaseMethod
 
 _NUMPY = "__numpy__"
 _NUMPY_VALUES = (np.ndarray, np.generic)
@@ -31,14 +30,20 @@ def _convert(value: Any, leaf: Any) -> Any:
 
 def save(path: Path, content: Mapping[str, Any]) -> None:
     def tagged(value: Any) -> Any:
-        return (
-            {_NUMPY: torch.from_numpy(np.array(value))}
-            if isinstance(value, _NUMPY_VALUES)
-            else value
-        )
+        if isinstance(value, _NUMPY_VALUES):
+            return {_NUMPY: torch.from_numpy(np.array(value))}
+        return value
 
-    with atomic(path) as partial:
-        torch.save(_convert(dict(content), tagged), partial)
+    with atomic(path) as partial, partial.open("wb") as file:  # so that a full disk says so
+        torch.save(_convert(dict(content), tagged), file)
+
+
+def is_intact(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except DAMAGED_ARCHIVE:
+        return False
 
 
 def load(path: Path) -> Any:
@@ -50,20 +55,26 @@ def load(path: Path) -> Any:
 
 def capture(state: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in state.items():
-        if not hasattr(value, "state_dict") and not isinstance(
-            value, Tensor | np.ndarray | dict | list
-        ):
+        in_place = isinstance(value, Tensor | np.ndarray | dict | list)
+        if not (in_place or hasattr(value, "state_dict")):
             raise VsbenchError(
                 f"ctx.epochs cannot restore {name!r}, a {type(value).__name__}. Pass an object "
                 "with state_dict, or a tensor, array, dict or list that the loop changes in place"
             )
-    return {
-        name: value.state_dict() if hasattr(value, "state_dict") else value
-        for name, value in state.items()
-    }
+    return {name: _convert(value, _own_state) for name, value in state.items()}
 
 
-def restore(state: Mapping[str, Any], saved: Mapping[str, Any], device: str) -> None:
+def _own_state(value: Any) -> Any:
+    return value.state_dict() if hasattr(value, "state_dict") else value
+
+
+def _has_stateful(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return any(map(_has_stateful, value.values() if isinstance(value, dict) else value))
+    return hasattr(value, "state_dict")
+
+
+def restore(state: Mapping[Any, Any], saved: Any, device: str) -> None:
     def placed(value: Any) -> Any:
         return value.to(device) if isinstance(value, Tensor) else value
 
@@ -72,50 +83,14 @@ def restore(state: Mapping[str, Any], saved: Mapping[str, Any], device: str) -> 
             value.load_state_dict(saved[name])
         elif isinstance(value, Tensor):
             value.detach().copy_(saved[name])
+        elif _has_stateful(value):  # networks in a list or dict stay the same objects
+            restore(
+                value if isinstance(value, dict) else dict(enumerate(value)), saved[name], device
+            )
         elif isinstance(value, dict):
             value.clear()
             value.update(_convert(saved[name], placed))
-        else:
+        elif isinstance(value, list | np.ndarray):
             value[:] = _convert(saved[name], placed)
-
-
-def networks(method: BaseMethod) -> dict[str, nn.Module]:
-    return {name: value for name, value in vars(method).items() if isinstance(value, nn.Module)}
-
-
-def copy_of(method: BaseMethod) -> BaseMethod:
-    """A deep copy scatters an LSTM's weights, which cuDNN would then gather at every call."""
-    twin = copy.deepcopy(method)
-    for network in networks(twin).values():
-        for layer in network.modules():
-            if isinstance(layer, nn.RNNBase):
-                layer.flatten_parameters()
-    return twin
-
-
-def weights_of(method: BaseMethod) -> dict[str, Any]:
-    """What a trained method keeps in its attributes: networks, tensors, arrays and numbers."""
-    values = {
-        name: value
-        for name, value in vars(method).items()
-        if isinstance(value, Tensor | int | float)
-        or (isinstance(value, _NUMPY_VALUES) and value.dtype.kind in "biuf")
-    }
-    return {
-        "networks": capture(networks(method)),
-        "values": values,
-        "attributes": list(vars(method)),
-    }
-
-
-def load_weights(method: BaseMethod, path: Path, device: str) -> None:
-    saved, built = load(path), networks(method)
-    if absent := sorted(set(saved["attributes"]) - saved["values"].keys() - vars(method).keys()):
-        raise VsbenchError(
-            f"{method.name} cannot load its weights: create self.{absent[0]} in build(), not in "
-            "fit(), "
-            "or make it an array"
-        )
-    restore(built, saved["networks"], device)
-    for name, value in saved["values"].items():
-        setattr(method, name, value.to(device) if isinstance(value, Tensor) else value)
+        else:
+            raise VsbenchError("ctx.epochs needs networks apart from plain values, not in one dict")

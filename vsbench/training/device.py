@@ -93,7 +93,7 @@ def resolve_precision(request: str, device: str) -> str:
         return request
     import torch
 
-    if device == "cpu" and torch.cpu._is_avx512_bf16_supported():
+    if device == "cpu" and getattr(torch.cpu, "_is_avx512_bf16_supported", bool)():
         return "bfloat16"
     if request == "bfloat16":
         raise VsbenchError("bfloat16 needs --device cpu and a CPU with AVX-512 BF16")

@@ -1,7 +1,7 @@
 """Calling a method: the only place that hands it videos, and labels."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +11,7 @@ from vsbench.api.errors import VsbenchError, about
 from vsbench.api.method import BaseMethod, Method, SupervisedMethod
 from vsbench.api.video import Example, Labels, Video
 from vsbench.training.loop import TrainingContext
+from vsbench.training.networks import networks
 
 T = TypeVar("T")
 C = TypeVar("C", bound=TrainingContext)
@@ -31,16 +32,14 @@ class Lazy(Sequence[T], Generic[T]):
         return self.__load(self.__keys[index])
 
 
-def uses_torch(cls: type[BaseMethod]) -> bool:
-    return cls.trains() or "torch" in sys.modules
+def job_seed(seed: int, test: Sequence[str]) -> int:
+    return derive_seed(seed, test)
 
 
 def prepare(
     cls: type[BaseMethod], options: Mapping[str, Any], n_features: int, context: Callable[[], C]
 ) -> tuple[BaseMethod, C]:
     """A built method with its context, which seeds torch before any network is made."""
-    if cls.trains():
-        import torch  # noqa: F401
     ctx = context()
     method = cls(**options)
     method.build(n_features, ctx)
@@ -58,11 +57,14 @@ def _in_precision(name: str) -> AbstractContextManager[None]:
 def fit(
     method: BaseMethod,
     keys: Sequence[str],
+    validation: Sequence[str],
     video: Callable[[str], Video],
     labels: Callable[[str], Labels | None],
     ctx: TrainingContext,
     precision: str = "float32",
 ) -> None:
+    """Trains on those of `keys` that are not among `validation`."""
+
     def example(key: str) -> Example:
         known = labels(key)
         if known is None:
@@ -71,26 +73,28 @@ def fit(
 
     with _in_precision(precision):
         if isinstance(method, SupervisedMethod):
-            held = _validation_keys(keys, method.validation_share, ctx)
-            train, validation = ([k for k in keys if (k in held) == side] for side in (False, True))
+            ctx.rng.permutation(len(keys))  # published results follow this draw
+            held = set(validation)
+            train = [key for key in keys if key not in held]
             method.fit(Lazy(train, example), Lazy(validation, example), ctx)
         elif isinstance(method, Method):
             method.fit(Lazy(keys, video), ctx)
     ctx.close_row()
 
 
-def _validation_keys(keys: Sequence[str], share: float, ctx: TrainingContext) -> set[str]:
-    count = min(max(round(share * len(keys)), 1), len(keys) - 1) if share else 0
-    return {keys[index] for index in ctx.rng.permutation(len(keys))[:count]}
-
-
-def predict(method: BaseMethod, video: Video, seed: int, device: str) -> Array:
-    """A method's checked scores for one video: in float32, with its networks in eval mode."""
-    if "torch" in sys.modules:
-        from vsbench.training.checkpoints import networks
-
-        for network in networks(method).values():
+def predict(
+    method: BaseMethod, videos: Iterable[Video], seed: int, device: str
+) -> dict[str, Array]:
+    """A method's checked scores: in float32, with its networks in eval mode."""
+    found, scores = networks(method).values(), {}
+    for video in videos:
+        for network in found:
             network.eval()
+        scores[video.id] = _score(method, video, seed, device)
+    return scores
+
+
+def _score(method: BaseMethod, video: Video, seed: int, device: str) -> Array:
     with about(video.id), _in_precision("float32"):
         given: Any = method.score(video, TrainingContext(derive_seed(seed, video.id), device))
         scores = as_scores(given.detach().cpu().double() if hasattr(given, "detach") else given)

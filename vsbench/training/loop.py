@@ -61,7 +61,7 @@ class TrainingContext(Context):
         loop, done = self._loops, 0
         self._loops += 1
         path = self._folder / f"loop-{loop}.pt" if self._folder else None
-        if path and path.exists():
+        if path and checkpoints.is_intact(path):  # else this loop starts again
             saved = checkpoints.load(path)
             checkpoints.restore(state, saved["state"], self.device)
             set_random_state(saved["random"], self.rng, self.device)

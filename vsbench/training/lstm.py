@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.autograd.function import once_differentiable
 
 from vsbench.api.arrays import Array
 from vsbench.training import recurrence
-from vsbench.training.products import on_fast_path, operand_dtype, product
+from vsbench.training.products import differentiable_gradients, on_fast_path, operand_dtype, product
 
 LARGEST_BATCH = 4  # above it, torch's matrix products beat one vector product per sequence
 
@@ -28,6 +27,18 @@ def _pack(weights: Tensor, dtype: torch.dtype) -> Array:
     return packed
 
 
+def _plain_layer(
+    x: Tensor, w_ih: Tensor, w_hh: Tensor, bias: Tensor, h: Tensor, c: Tensor, steps: int
+) -> tuple[Tensor, Tensor]:
+    hidden = []
+    for gates in (x @ w_ih.T + bias).expand(steps, -1, -1):
+        i, f, g, o = (gates + h @ w_hh.T).chunk(4, dim=1)
+        c = f.sigmoid() * c + i.sigmoid() * g.tanh()
+        h = o.sigmoid() * c.tanh()
+        hidden.append(h)
+    return torch.stack(hidden), c
+
+
 class _Layer(torch.autograd.Function):
     """One layer in one direction. All but the recurrence is whole-sequence products."""
 
@@ -42,6 +53,7 @@ class _Layer(torch.autograd.Function):
         c: Tensor,
         steps: int,
     ) -> tuple[Tensor, Tensor]:
+        ctx.inputs = x, w_ih, w_hh, bias, h, c, steps
         dtype, (batch, size) = operand_dtype(), h.shape
         rows, w_ih = x.detach().flatten(0, 1).to(dtype), w_ih.detach().to(dtype)
         gates = product(rows, w_ih.T).add_(bias).view(len(x), batch, 4 * size)
@@ -54,8 +66,9 @@ class _Layer(torch.autograd.Function):
         return hidden[1:].clone(), cells[-1].clone()
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, d_hidden: Tensor, d_cell: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            return differentiable_gradients(ctx, _plain_layer, d_hidden, d_cell)
         rows, w_ih, packed, gates, hidden, cells = ctx.saved_tensors
         d_gates, d_c = torch.empty_like(gates), d_cell.clone(memory_format=torch.contiguous_format)
         arrays = (t.numpy() for t in (packed, gates, cells, d_hidden.contiguous(), d_c, d_gates))
@@ -80,8 +93,7 @@ class LSTM(nn.LSTM):
     """`nn.LSTM`, with the same arguments, weights and results.
 
     Whatever the fast path does not cover (GPUs, packed sequences, projections, large batches,
-    other dtypes) is left to `nn.LSTM`. An input that is `expand`ed over time is projected once.
-    The fast path has no second derivatives.
+    other dtypes) is left to `nn.LSTM`.
     """
 
     def forward(self, input: Any, hx: tuple[Tensor, Tensor] | None = None) -> Any:
@@ -96,18 +108,24 @@ class LSTM(nn.LSTM):
         output, final = self._over_time(input.transpose(0, 1) if self.batch_first else input, hx)
         return output.transpose(0, 1) if self.batch_first else output, final
 
+    def repeating(self, input: Tensor, steps: int) -> Tensor:
+        """The outputs, (steps, batch, width), for an `input` of (batch, width) at every step."""
+        if on_fast_path(input) and not self.proj_size and len(input) <= LARGEST_BATCH:
+            return self._over_time(input[None], None, steps)[0]  # projects it only once
+        inputs, time = input.expand(steps, -1, -1), int(self.batch_first)
+        outputs: Tensor = self(inputs.transpose(0, time))[0]
+        return outputs.transpose(0, time)
+
     def _over_time(
-        self, x: Tensor, hx: tuple[Tensor, Tensor] | None
+        self, x: Tensor, hx: tuple[Tensor, Tensor] | None, repeats: int | None = None
     ) -> tuple[Tensor, tuple[Tensor, Tensor]]:
-        steps, directions = len(x), 1 + self.bidirectional
+        steps, directions = repeats or len(x), 1 + self.bidirectional
         shape = (self.num_layers * directions, x.shape[1], self.hidden_size)
         h, c = hx or (x.new_zeros(shape), x.new_zeros(shape))
         # The compiled loop checks no bounds.
         self.check_input(x, None)
         self.check_hidden_size(h, shape)
         self.check_hidden_size(c, shape)
-        if x.stride(0) == 0 and not (x.is_leaf and x.requires_grad):
-            x = x[:1]
         last_h, last_c = [], []
         for layer in range(self.num_layers):
             if layer:
@@ -115,7 +133,7 @@ class LSTM(nn.LSTM):
             outputs = []
             for reverse in range(directions):
                 index = layer * directions + reverse
-                w_ih, w_hh, *biases = (getattr(self, name) for name in self._all_weights[index])
+                w_ih, w_hh, *biases = self.all_weights[index]
                 bias = biases[0] + biases[1] if biases else x.new_zeros(len(w_hh))
                 hidden, cell = _Layer.apply(  # type: ignore[no-untyped-call]
                     x.flip(0) if reverse else x, w_ih, w_hh, bias, h[index], c[index], steps

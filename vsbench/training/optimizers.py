@@ -23,6 +23,16 @@ def _clipped_rmsprop(weights: Array, gradients: Array, averages: Array, settings
         weights[i] = -clip if weight < -clip else weight
 
 
+def _each(name: str, tensors: list[Tensor], *others: Any, **settings: float) -> Any:
+    """A method of each tensor, by one call of torch's private function for it if there is one."""
+    if together := getattr(torch, f"_foreach_{name}", None):
+        return together(tensors, *others, **settings)
+    columns = (other if isinstance(other, list) else [other] * len(tensors) for other in others)
+    return [
+        getattr(own, name)(*rest, **settings) for own, *rest in zip(tensors, *columns, strict=True)
+    ]
+
+
 class ClippedRMSprop(torch.optim.Optimizer):
     """`torch.optim.RMSprop`, then every weight clamped to +-clip: one pass over memory on a CPU."""
 
@@ -49,13 +59,13 @@ class ClippedRMSprop(torch.optim.Optimizer):
                     _clipped_rmsprop(*(t.detach().reshape(-1).numpy() for t in tensors), settings)
                 torch.autograd.graph.increment_version(weights)
             else:
-                torch._foreach_mul_(averages, alpha)
-                torch._foreach_addcmul_(averages, gradients, gradients, 1 - alpha)
-                scales = torch._foreach_sqrt(averages)
-                torch._foreach_add_(scales, eps)
-                torch._foreach_addcdiv_(weights, gradients, scales, -lr)
-                torch._foreach_clamp_min_(weights, -clip)
-                torch._foreach_clamp_max_(weights, clip)
+                _each("mul_", averages, alpha)
+                _each("addcmul_", averages, gradients, gradients, value=1 - alpha)
+                scales = _each("sqrt", averages)
+                _each("add_", scales, eps)
+                _each("addcdiv_", weights, gradients, scales, value=-lr)
+                _each("clamp_min_", weights, -clip)
+                _each("clamp_max_", weights, clip)
 
     def _average(self, weight: Tensor) -> Any:
         state = self.state[weight]
@@ -77,10 +87,10 @@ def descend(
             # Dot products are faster than torch's norm, and most steps need no scaling.
             norm = sum(float(g.ravel() @ g.ravel()) for g in gradients) ** 0.5
             if not norm <= max_norm:
-                torch._foreach_mul_(gradients, max_norm / norm)
+                _each("mul_", gradients, max_norm / norm)
         else:
             total = nn.utils.get_total_norm(gradients)
-            torch._foreach_mul_(gradients, (max_norm / total).clamp(max=1))
+            _each("mul_", gradients, (max_norm / total).clamp(max=1))
     optimizer.step()
     optimizer.zero_grad()
 

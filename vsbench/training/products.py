@@ -1,21 +1,20 @@
 """Matrix products on the CPU, by the fastest route and in the job's precision."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
-from torch.autograd.function import once_differentiable
 
 from vsbench.training.recurrence import transpose_into
 
 _DTYPE = ContextVar("dtype", default=torch.float32)
 # torch's default BLAS does not use AVX-512 on AMD processors; oneDNN does.
-_ONEDNN = torch.backends.mkldnn.is_available() and (  # type: ignore[no-untyped-call]
-    torch.backends.cpu.get_cpu_capability() == "AVX512"
-)
+_ONEDNN = torch.backends.cpu.get_cpu_capability() == "AVX512"
+count = 0
+"""Of the layers that have run in the job's precision, so that a record can say if any did."""
 
 
 @contextmanager
@@ -36,6 +35,8 @@ def precision(name: str) -> Iterator[None]:
 
 
 def operand_dtype() -> torch.dtype:
+    global count
+    count += 1
     return _DTYPE.get()
 
 
@@ -57,26 +58,41 @@ def _transposed(matrix: Tensor) -> Tensor:
 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """left @ right in float32, for matrices or stacks of one dtype. Outside autograd."""
-    if left.dtype == torch.float32 and left.dim() == 2 and _ONEDNN:
+    linear = getattr(torch.ops.mkldnn, "_linear_pointwise", None) if _ONEDNN else None
+    if left.dtype == torch.float32 and left.dim() == 2 and linear:
         if not left.is_contiguous() and left.T.is_contiguous():
             left = _transposed(left.T)
         # oneDNN takes a plain loop, a thousand times slower, for weights with gaps between rows.
         weights = right.T if right.is_contiguous() else right.T.contiguous()
-        result: Tensor = torch.ops.mkldnn._linear_pointwise(left, weights, None, "none", [], "")
+        result: Tensor = linear(left, weights, None, "none", [], "")
         return result
     return (left @ right).float()
+
+
+def differentiable_gradients(
+    ctx: Any, plain: Callable[..., Any], *gradients: Tensor
+) -> tuple[Tensor | None, ...]:
+    """For a backward pass that is itself differentiated: that of the same function in torch."""
+    ctx.saved_tensors  # noqa: B018  raises if a weight has been changed since
+    # Through aliases, or an input that depends on another would pass its gradient on twice.
+    inputs = [x.view_as(x) if isinstance(x, Tensor) else x for x in ctx.inputs]
+    wanted = [x for x, needed in zip(inputs, ctx.needs_input_grad, strict=True) if needed]
+    found = iter(torch.autograd.grad(plain(*inputs), wanted, gradients, create_graph=True))
+    return tuple(next(found) if needed else None for needed in ctx.needs_input_grad)
 
 
 class _Matmul(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, left: Tensor, right: Tensor) -> Tensor:
+        ctx.inputs = left, right
         left, right = left.to(operand_dtype()), right.to(operand_dtype())
         ctx.save_for_backward(left, right)
         return product(left, right)
 
     @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, Tensor | None]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        if torch.is_grad_enabled():
+            return differentiable_gradients(ctx, torch.matmul, gradient)
         left, right = ctx.saved_tensors
         gradient = gradient.to(left.dtype)
         d_left = product(gradient, right.mT) if ctx.needs_input_grad[0] else None

@@ -1,17 +1,49 @@
-"""The global random generators of Python, NumPy and (once imported) torch."""
+"""The global random generators of Python, NumPy and torch."""
 
+import importlib.util
 import random
 import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 
+class _SeedsTorch:
+    """An import hook, for a method that imports torch only once it is called."""
+
+    seed = 0
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name != "torch":
+            return None
+        sys.meta_path.remove(self)
+        spec: Any = importlib.util.find_spec(name)
+        sys.meta_path.insert(0, self)
+        if spec is None:
+            return None
+        execute = spec.loader.exec_module
+
+        def execute_and_seed(torch: ModuleType) -> None:
+            execute(torch)
+            torch.manual_seed(self.seed)
+
+        spec.loader.exec_module = execute_and_seed
+        return spec  # type: ignore[no-any-return]
+
+
+_LATE_IMPORT = _SeedsTorch()
+
+
 def seed_globals(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002
+    _LATE_IMPORT.seed = seed
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
+    elif _LATE_IMPORT not in sys.meta_path:
+        sys.meta_path.insert(0, _LATE_IMPORT)
 
 
 def random_state(rng: np.random.Generator, device: str) -> dict[str, Any]:

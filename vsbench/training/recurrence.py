@@ -13,13 +13,13 @@ from numba.extending import overload
 from numpy.polynomial import Polynomial
 from numpy.typing import NDArray
 
+from vsbench.api.compiling import compiled
+
 Array = NDArray[Any]
 BLOCK = 8  # rows of packed weights that one inner loop reads
 
 # Sums may be reordered, but NaN must stay NaN so that divergence is seen.
-kernel = numba.njit(
-    cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy"
-)
+kernel = compiled(nogil=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
 
 
 def _tanh_fraction(depth: int) -> list[tuple[np.float32, ...]]:

@@ -2,12 +2,12 @@
 
 import logging
 import math
-import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -18,12 +18,12 @@ from vsbench.api.errors import VsbenchError, about
 from vsbench.api.extractor import Encoder
 from vsbench.api.limits import check_limit
 from vsbench.api.video import Video
+from vsbench.data.spaces import STEPS_PER_SECOND, FeatureSpace
 from vsbench.video.containers import open_media
 from vsbench.video.decoding import Frames
 from vsbench.video.segmentation import find_shots
 
 log = logging.getLogger("vsbench")
-STEPS_PER_SECOND = 2
 BATCH = 8
 TIME_TOLERANCE = 1e-3  # containers round timestamps to milliseconds
 
@@ -42,19 +42,8 @@ class Recipe:
 
     @property
     def space(self) -> str:
-        sampling = (
-            f"every {self.stride} frames" if self.stride else f"{STEPS_PER_SECOND} frames a second"
-        )
-        height, width = self.encoder.size
-        return f"{self.extractor} ({self.encoder.model}), resized to {width}x{height}, {sampling}"
-
-
-def parse_space(space: str | None) -> tuple[str, int | None] | None:
-    """The extractor and the stride, if a `Recipe` made the space."""
-    found = re.fullmatch(
-        r"(\S+) \(.*\), resized to \S+, (?:every (\d+) frames|.* a second)", space or ""
-    )
-    return (found[1], int(found[2]) if found[2] else None) if found else None
+        model, size = self.encoder.model, self.encoder.size
+        return FeatureSpace.of_extractor(self.extractor, model, size, self.stride).text
 
 
 @dataclass(frozen=True)
@@ -105,5 +94,7 @@ def extract_video(path: Path, id: str, recipe: Recipe) -> Extracted:
         if frames.skipped:
             log.warning("%s: %d damaged packet(s) were passed over.", path, len(frames.skipped))
         times = frames.bounds()
-        video = Video(id=id, n_frames=len(times) - 1, picks=np.array(picks), features=features)
+        details: dict[str, Any] = {"title": path.stem, "times": times[picks]}
+        steps = np.array(picks)
+        video = Video(id=id, n_frames=len(times) - 1, picks=steps, features=features, **details)
         return Extracted(find_shots(video, times[-1]), times)

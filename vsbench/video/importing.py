@@ -2,7 +2,7 @@
 
 import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import h5py
@@ -13,23 +13,25 @@ from vsbench.api.dataset import Dataset
 from vsbench.api.errors import VsbenchError, about, some
 from vsbench.api.files import PathLike, atomic
 from vsbench.api.limits import check_limit
-from vsbench.api.video import Labels, Video
+from vsbench.api.progress import progress
+from vsbench.api.video import Inputs, Labels, Video
 from vsbench.data import collections
 from vsbench.data.annotations import open_hdf5
 from vsbench.data.catalog import standard_shots
 from vsbench.data.feature_files import feature_files, read_features
 from vsbench.data.hdf5 import Hdf5Dataset, natural, regular_picks, write_video
-from vsbench.data.inventory import progress, take_inventory
 from vsbench.data.label_files import Annotation, read_label_file
 from vsbench.data.names import VideoNames, plain
+from vsbench.data.streams import add_stream
+from vsbench.data.survey import Survey
 from vsbench.data.time_ranges import summaries_from
-from vsbench.evaluation.keyshots import reference_summaries
+from vsbench.evaluation.keyshots import graded
 from vsbench.video.segmentation import find_shots
 
 log = logging.getLogger("vsbench")
 ASSUMED_FPS = 30
 FRAME_SLACK = 2  # decoders disagree about a video's last frame or two
-LABEL_KEYS = ("user_summary", "user_scores", "gtscore", "gtsummary")
+LABEL_KEYS = ("user_summary", "user_scores", "gtscore", "gtsummary", "gt_summary")
 
 
 class FeatureFolder(Dataset):
@@ -64,10 +66,8 @@ class FeatureFolder(Dataset):
                         f"{n_frames} frames"
                     )
             elif n_frames:
-                picks, longest = (
-                    regular_picks(len(features), n_frames, "--stride is not given"),
-                    n_frames,
-                )
+                picks = regular_picks(len(features), n_frames, "--stride is not given")
+                longest = n_frames
             else:
                 raise VsbenchError(
                     "give --stride: the number of frames from one row of features to the next"
@@ -81,12 +81,24 @@ def import_dataset(
     output: PathLike | None = None,
     *,
     labels: PathLike | None = None,
+    streams: Mapping[str, PathLike] | None = None,
     stride: int | None = None,
     fps: float | None = None,
     feature_space: str | None = None,
     replace: bool = False,
 ) -> Path:
-    """`source` is a folder of feature files, or a dataset, which is changed in place by default."""
+    """Build a dataset from feature files, or add labels or streams to one. Returns its path.
+
+    Args:
+        source: A folder with a file of features per video, or a dataset.
+        output: The .h5 file to write. A dataset is changed in place by default.
+        labels: SumMe's .mat files, TVSum's .mat or .tsv, or a CSV of time ranges.
+        streams: Further streams by name, each a folder with a file per video.
+        stride: Frames from one row to the next: of a folder `source`, or else of the streams.
+        fps: Frames per second, where the data does not record times.
+        feature_space: How those same rows were made, to be recorded.
+        replace: Overwrite an existing file, labels or stream.
+    """
     origin, target = Path(source), Path(output or source)
     if (stride is not None and stride < 1) or (fps is not None and not 0 < fps < 1e6):
         raise VsbenchError("--stride and --fps must be above 0")
@@ -97,9 +109,10 @@ def import_dataset(
     dataset: FeatureFolder | Hdf5Dataset
     if origin.is_dir():
         dataset = FeatureFolder(origin, stride, fps)
-    elif labels is None or stride:
+    elif not streams and (labels is None or stride):
         raise VsbenchError(
-            f"{origin} is not a folder of features. A dataset file takes --labels, and no --stride"
+            f"{origin} is not a folder of features. A dataset file takes --labels or --stream, "
+            "and --stride only with --stream"
         )
     else:
         dataset = Hdf5Dataset(origin)
@@ -117,8 +130,12 @@ def import_dataset(
     with atomic(target) as partial:
         with h5py.File(partial, "w", locking=False) as file:
             _Writer(dataset, annotated, Path(labels or ""), fps).write(file)
-            if feature_space:
+            of_streams = bool(streams) and not origin.is_dir()
+            if feature_space and not of_streams:
                 file.attrs["feature_space"] = feature_space
+        for name, folder in (streams or {}).items():
+            sampling = (stride, feature_space) if of_streams else (None, None)
+            add_stream(partial, origin.name, name, Path(folder), *sampling, replace)
         with about(origin):
             _check(partial)
     return target
@@ -128,7 +145,8 @@ def _check(path: Path) -> None:
     written = Hdf5Dataset(path)
     try:
         written.open()
-        take_inventory(written)
+        if names := list(written.stream_spaces()):
+            Survey(written).cover(Inputs(names[0], tuple(names[1:])))
     except VsbenchError as error:
         raise VsbenchError(str(error).removeprefix(f"{path}: ")) from error
 
@@ -236,17 +254,14 @@ def _with_length(video: Video, n_frames: int | None) -> Video:
         n_frames=n_frames,
         picks=video.picks[kept],
         features=video.features[kept],
+        streams={name: rows[kept] for name, rows in video.streams.items()},
         shots=shots,
     )
 
 
 def _labels(annotation: Annotation, video: Video, times: Array | None) -> Labels:
     if annotation.scores is not None:
-        return Labels.of(
-            video,
-            scores=annotation.scores,
-            summaries=reference_summaries(annotation.scores, video.shots),
-        )
+        return graded(video, annotation.scores)
     if annotation.summaries is not None:
         return Labels.of(video, summaries=annotation.summaries)
     if times is None:

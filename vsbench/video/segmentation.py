@@ -3,11 +3,11 @@
 import dataclasses
 import math
 
-import numba
 import numpy as np
 from numpy.typing import ArrayLike
 
 from vsbench.api.arrays import Array, numbers, unit_rows
+from vsbench.api.compiling import compiled
 from vsbench.api.errors import VsbenchError
 from vsbench.api.limits import check_limit
 from vsbench.api.protocol import Protocol
@@ -16,7 +16,7 @@ from vsbench.evaluation.keyshots import capacity
 
 SECONDS_PER_SHOT, LONGEST_SHOT_SECONDS = 5, 30
 EVENNESS = 1e-7  # breaks the ties of an unchanging picture in favour of equal shots
-kernel = numba.njit(cache=True, fastmath={"reassoc", "contract"})
+kernel = compiled(fastmath={"reassoc", "contract"})
 
 
 @kernel
@@ -57,6 +57,11 @@ def segment(features: ArrayLike, n_shots: int, longest: int) -> Array:
 
     No partition into as many shots has less scatter. The penalty per cut is found by bisection,
     and not every count has a penalty, so the count is the nearest that does.
+
+    Args:
+        features: One row per step.
+        n_shots: The count to aim for.
+        longest: The most steps in a shot.
     """
     unit = unit_rows(numbers("features", features, 2))
     if not unit.size or n_shots < 1 or longest < 1:

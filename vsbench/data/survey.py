@@ -1,0 +1,204 @@
+"""What a dataset holds, checked and hashed part by part, and reading that holds it to that."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydantic
+
+from vsbench.api.cache import Cache
+from vsbench.api.dataset import Dataset
+from vsbench.api.digest import digest, file_sha256
+from vsbench.api.errors import VsbenchError
+from vsbench.api.progress import progress
+from vsbench.api.video import DETAILS, Inputs, Labels, Timeline, Video
+
+TIMELINES, LABELS = "timelines", "labels"
+
+
+def stream_part(name: str) -> str:
+    return f"streams/{name}"
+
+
+def parts_of(inputs: Inputs) -> list[str]:
+    return [*map(stream_part, dict.fromkeys([inputs.features, *inputs.streams])), *inputs.details]
+
+
+class Inventory(pydantic.BaseModel):
+    """Hashes are of the values, so a file's dtypes, compression and derived keys do not count."""
+
+    steps: dict[str, int] = {}
+    chains: dict[str, list[str]] = {}
+    """By part: its hash up to each video. The last is the whole part's."""
+    labels: list[str] = []
+    """A hash of each video's labels."""
+    groups: dict[str, str] = {}
+    widths: dict[str, int] = {}
+    lacking: dict[str, set[str]] = {}
+    """The videos without shots, importance (any labels), summaries, grades, or a detail."""
+
+    def without(self, what: str) -> set[str]:
+        return self.lacking.get(what, set())
+
+    def content(self, part: str) -> str:
+        return self.chains[part][-1]
+
+
+class Survey:
+    """A dataset as it was when first looked at. Reading anything that has since changed fails."""
+
+    def __init__(
+        self, dataset: Dataset, cache: Cache | None = None, known: Inventory | None = None
+    ) -> None:
+        self.dataset, self._cache = dataset, cache or Cache()
+        # An inventory from another process says nothing about the stamp that this one sees.
+        self._stamp, self._unsaved = None if known else dataset.stamp(), False
+        self.inventory = known or self._remembered() or Inventory()
+        if not self.inventory.steps:
+            self._take(self._add_collection, "Checking")
+
+    def cover(self, inputs: Inputs) -> None:
+        """Survey these inputs too. Features are read only here, and only once."""
+        if new := [part for part in parts_of(inputs) if part not in self.inventory.chains]:
+            self._take(lambda id: self._add_inputs(id, inputs, new), "Reading")
+
+    @cached_property
+    def _position(self) -> dict[str, int]:
+        return {id: position for position, id in enumerate(self.inventory.steps)}
+
+    def labels_content(self, ids: Iterable[str] | None = None) -> str:
+        own = self.inventory.labels
+        return digest(own if ids is None else [own[self._position[id]] for id in ids])
+
+    def timeline(self, id: str) -> Timeline:
+        timeline = self.dataset.timeline(id)
+        self._check(id, {TIMELINES: _timeline_values(timeline)})
+        return timeline
+
+    def video(self, id: str, inputs: Inputs) -> Video:
+        video = self.dataset.select(id, inputs)
+        self._check(id, {TIMELINES: _timeline_values(video), **_input_values(video, inputs)})
+        return video
+
+    def labels(self, id: str) -> Labels | None:
+        labels = self.dataset.labels(id)
+        if _labels_digest(labels) != self.inventory.labels[self._position[id]]:
+            raise self._changed()
+        return labels
+
+    def _check(self, id: str, parts: dict[str, list[Any]]) -> None:
+        position = self._position[id]
+        for part, values in parts.items():
+            chain = self.inventory.chains[part]
+            if digest(chain[position - 1] if position else "", *values) != chain[position]:
+                raise self._changed()
+
+    def _changed(self) -> VsbenchError:
+        return VsbenchError(f"{self.dataset.name} changed after the command started. Run it again")
+
+    def _key(self) -> object:
+        return (
+            "inventory",
+            _readers(),
+            type(self.dataset).__module__,
+            self.dataset.name,
+            self._stamp,
+        )
+
+    def _remembered(self) -> Inventory | None:
+        stored = self._cache.load(self._key()) if self._stamp else None
+        return Inventory.model_validate_json(stored["json"].tobytes()) if stored else None
+
+    def _take(self, add: Callable[[str], None], doing: str) -> None:
+        before = self.inventory.model_copy(update={"chains": dict(self.inventory.chains)})
+        try:
+            with self.dataset.held():
+                for id in progress(self.dataset.ids, f"{doing} {self.dataset.name}"):
+                    add(id)
+        except VsbenchError:
+            self.inventory = before  # half a chain would pass for a whole one
+            raise
+        if self._stamp and self.dataset.stamp() not in (self._stamp, None):
+            raise self._changed()
+        self._unsaved = True
+        self.remember()
+
+    def remember(self) -> None:
+        """Keep the inventory in the cache, once there is a place for that."""
+        if self._unsaved and self._cache.is_open and self._stamp and self.dataset.stamp():
+            self._unsaved = False
+            text = self.inventory.model_dump_json().encode()
+            self._cache.save(self._key(), {"json": np.frombuffer(text, np.uint8)})
+
+    def _link(self, part: str, values: list[Any]) -> None:
+        chain = self.inventory.chains.setdefault(part, [])
+        chain.append(digest(chain[-1] if chain else "", *values))
+
+    def _lacks(self, what: str, id: str) -> None:
+        self.inventory.lacking.setdefault(what, set()).add(id)
+
+    def _add_collection(self, id: str) -> None:
+        dataset, found = self.dataset, self.inventory
+        timeline, labels = dataset.timeline(id), dataset.labels(id)
+        if not isinstance(timeline, Timeline) or timeline.id != id:
+            raise VsbenchError(f"{dataset.name}: video({id!r}) must return a Video with that id")
+        found.steps[id] = len(timeline.picks)
+        found.labels.append(_labels_digest(labels))
+        self._link(TIMELINES, _timeline_values(timeline))
+        self._link(
+            LABELS, [labels.importance, labels.summaries, labels.scores] if labels else [None]
+        )
+        if (group := dataset.group(id)) is not None:
+            found.groups[id] = str(group)
+        held = {
+            "shots": len(timeline.shots),
+            "importance": labels,
+            "summaries": labels and labels.annotations is not None,
+            "grades": labels and labels.scores is not None,
+        }
+        for what in held:
+            if not held[what]:
+                self._lacks(what, id)
+
+    def _add_inputs(self, id: str, inputs: Inputs, parts: list[str]) -> None:
+        values = _input_values(self.dataset.select(id, inputs), inputs)
+        for part in parts:
+            [value] = values[part]
+            self._link(part, [value])
+            if value is None:
+                self._lacks(part, id)
+            if part not in DETAILS:
+                self._check_width(id, part.partition("/")[2], value.shape[1])
+
+    def _check_width(self, id: str, stream: str, width: int) -> None:
+        if (first := self.inventory.widths.setdefault(stream, width)) != width:
+            place, other = getattr(self.dataset, "path", self.dataset.name), self.dataset.ids[0]
+            raise VsbenchError(
+                f"{place}: {id}: its {stream} are {width} wide, but those of {other} are {first}"
+            )
+
+
+def _timeline_values(timeline: Timeline) -> list[Any]:
+    return [timeline.id, timeline.n_frames, timeline.picks, timeline.shots]
+
+
+def _input_values(video: Video, inputs: Inputs) -> dict[str, list[Any]]:
+    streams = {inputs.features: video.features, **video.streams}
+    values = {stream_part(name): [rows] for name, rows in streams.items()}
+    return values | {name: [getattr(video, name)] for name in inputs.details}
+
+
+def _labels_digest(labels: Labels | None) -> str:
+    return digest(*vars(labels).values()) if labels else ""
+
+
+@cache
+def _readers() -> str:
+    """Another vsbench may read the same file in another way."""
+    core = Path(__file__).parents[1]
+    files: Iterator[Path] = (
+        file for folder in ("api", "data", "evaluation") for file in (core / folder).rglob("*.py")
+    )
+    return digest(sorted(map(file_sha256, files)))
