@@ -44,7 +44,7 @@ def command(*arguments, cores=None):
         try:
             # Any other child is a passing fork, which shares its parent's memory.
             workers = [
-                child for child in process.children() if "vsbench.run.worker" in child.cmdline()
+                child for child in process.children() if "vsbench.jobs.worker" in child.cmdline()
             ]
             family = [process, *workers]
             peak = max(peak, sum(member.memory_info().rss for member in family))

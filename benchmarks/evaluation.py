@@ -13,12 +13,12 @@ from scipy import stats
 
 import vsbench
 from common import best_time, command, load_peer, report
-from vsbench.data.predictions import Predictions
+from vsbench.data.formats.predictions import Predictions
+from vsbench.jobs.job import Settings
+from vsbench.jobs.plan import Planner
 from vsbench.registry import Registry
-from vsbench.results.records import Record
-from vsbench.results.store import Store
-from vsbench.run.job import Settings
-from vsbench.run.plan import Planner
+from vsbench.store.folders import Store
+from vsbench.store.records import Record
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--peer")

@@ -17,15 +17,16 @@ import sys
 
 import numpy as np
 
-from vsbench.api.errors import VsbenchError, counted
+from vsbench._util.errors import VsbenchError, counted
+from vsbench.harness import calling
+from vsbench.harness.context import TrainingContext
+from vsbench.jobs.dispatch import dispatch, settings_for
+from vsbench.jobs.execution import Execution
+from vsbench.jobs.plan import Planner, configure
 from vsbench.registry import Registry
-from vsbench.results.query import load_run
-from vsbench.results.store import Store
-from vsbench.run.execute import dispatch, settings_for
-from vsbench.run.execution import Execution
-from vsbench.run.plan import Planner, configure
-from vsbench.training import UnitFeatures, fitting
-from vsbench.training.loop import TrainingContext
+from vsbench.store.folders import Store
+from vsbench.store.query import load_run
+from vsbench.training import UnitFeatures
 from vsbench_cyclesum.base import SelectorMethod
 
 COMMON_LENGTH = 100
@@ -65,15 +66,15 @@ def failed_gates(values, sigma):
 
 def job_gates(planner, job):
     record, fold = job.record, planner.splits.folds[job.record.fold]
-    seed = fitting.job_seed(record.seed, fold.test)
-    start, ctx = fitting.prepare(
+    seed = calling.job_seed(record.seed, fold.test)
+    start, ctx = calling.prepare(
         planner.registry.method(record.method),
         record.options,
         record.dataset.n_features,
         lambda: TrainingContext(seed, "cpu"),
     )
     start.calibrate(UnitFeatures([planner.dataset.video(id) for id in fold.train], ctx))
-    untrained = fitting.predict(start, map(planner.dataset.video, fold.test), seed, "cpu")
+    untrained = calling.predict(start, map(planner.dataset.video, fold.test), seed, "cpu")
     return gate_values(
         job.folder.history(), list(job.predictions.values()), list(untrained.values())
     )

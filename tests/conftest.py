@@ -48,9 +48,9 @@ def _own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def in_process(monkeypatch):
     """Do jobs here rather than in workers, which take seconds each to import torch."""
-    from vsbench.run import execute
+    from vsbench.jobs import dispatch
 
-    monkeypatch.setattr(execute, "run_locally", lambda jobs, most: execute.run_inline(jobs))
+    monkeypatch.setattr(dispatch, "run_locally", lambda jobs, most: dispatch.run_inline(jobs))
 
 
 @pytest.fixture

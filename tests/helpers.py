@@ -204,6 +204,6 @@ def contents(dataset):
 
 
 def scores_of(method, video):
-    from vsbench.training import fitting
+    from vsbench.harness import calling
 
-    return fitting.predict(method, [video], 0, "cpu")[video.id]
+    return calling.predict(method, [video], 0, "cpu")[video.id]

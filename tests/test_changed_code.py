@@ -105,7 +105,7 @@ def test_two_plugins_keep_their_own_neighbours(in_process):
 def test_an_installed_library_counts(in_process, monkeypatch):
     site = Path("site").resolve()
     monkeypatch.syspath_prepend(site)
-    monkeypatch.setattr("vsbench.modules._library_folders", lambda: (site,))
+    monkeypatch.setattr("vsbench.provenance.modules._library_folders", lambda: (site,))
     Path("site/library").mkdir()
     Path("site/library/__init__.py").write_text("sign = 1")
     mine(top="from library import sign")

@@ -8,7 +8,7 @@ import pytest
 
 import vsbench
 from helpers import invoke, ok, refused, rows, standard_videos, write_h5, write_plugin
-from vsbench.data.hdf5 import Hdf5Dataset
+from vsbench.data.formats.hdf5 import Hdf5Dataset
 
 pytestmark = pytest.mark.usefixtures("in_process")
 BOTH = ("run", "-m", "linear", "-m", "random", "--metric", "f1", "-d")

@@ -13,12 +13,13 @@ import vsbench
 from gates import failed_gates, gate_values, mean_values
 from helpers import ok, rows, scores_of, small
 from vsbench.data.demo import generate
+from vsbench.harness import calling
+from vsbench.harness.context import TrainingContext
+from vsbench.harness.weights import load_weights
 from vsbench.registry import Registry
-from vsbench.results.store import JobFolder
+from vsbench.store.folders import JobFolder
 from vsbench.testing.trial import Trial
-from vsbench.training import UnitFeatures, fitting
-from vsbench.training.loop import TrainingContext
-from vsbench.training.weights import load_weights
+from vsbench.training import UnitFeatures
 from vsbench_cyclesum import base, networks, pretraining
 
 # Narrow networks on few videos take longer to move, so they get larger steps.
@@ -37,10 +38,10 @@ def videos(width, count=16, scale=1.0):
 
 def job_gates(cls, options, train, test, seed):
     def scores():
-        return list(fitting.predict(method, test, seed, "cpu").values())
+        return list(calling.predict(method, test, seed, "cpu").values())
 
     width = train[0].features.shape[1]
-    method, ctx = fitting.prepare(cls, options, width, lambda: TrainingContext(seed, "cpu"))
+    method, ctx = calling.prepare(cls, options, width, lambda: TrainingContext(seed, "cpu"))
     method.calibrate(UnitFeatures(train, ctx))
     untrained = scores()
     method.fit(train, ctx)

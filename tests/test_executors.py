@@ -19,7 +19,7 @@ from helpers import (
     wait_for,
     write_plugin,
 )
-from vsbench.run import local
+from vsbench.jobs.executors import local
 
 RUN = (
     "--plugin",

@@ -9,7 +9,8 @@ import torch
 import vsbench
 from helpers import invoke, ok, refused, rows, write_plugin
 from vsbench import training
-from vsbench.run import perform, process
+from vsbench.jobs import attempt
+from vsbench.jobs.executors import process
 from vsbench.training import device
 
 DEFAULT_WHEEL = ["sm_75", "sm_80", "sm_86", "sm_90", "sm_100", "sm_120"]
@@ -118,7 +119,7 @@ def test_which_cards_a_build_runs_on(cards, build, usable):
     ],
 )
 def test_running_out_of_memory_is_recognised(error, lacking):
-    assert perform._lacking_memory(error) == lacking
+    assert attempt._lacking_memory(error) == lacking
 
 
 def test_tf32_is_what_auto_gives_on_cards_that_have_it(cards):
@@ -128,7 +129,7 @@ def test_tf32_is_what_auto_gives_on_cards_that_have_it(cards):
 
 
 def test_cudnn_computes_in_the_precision_that_the_record_names(in_process, monkeypatch):
-    monkeypatch.setattr("vsbench.run.perform.resolve_precision", lambda *_: precision)
+    monkeypatch.setattr("vsbench.jobs.attempt.resolve_precision", lambda *_: precision)
     write_plugin("""
         import torch
         class Flags(vsbench.Method):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import vsbench
-from vsbench.data.annotations import read_tvsum, read_tvsum_shots
+from vsbench.data.formats.annotations import read_tvsum, read_tvsum_shots
 from vsbench.evaluation.keyshots import as_keyframes, capacity, shot_means
 
 

@@ -17,9 +17,9 @@ from helpers import (
     write_h5,
     write_plugin,
 )
-from vsbench.data.predictions import Predictions
-from vsbench.report import headline
-from vsbench.results.store import JobFolder
+from vsbench.data.formats.predictions import Predictions
+from vsbench.leaderboard import headline
+from vsbench.store.folders import JobFolder
 
 MINE = """
 class Mine(vsbench.Method):

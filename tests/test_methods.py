@@ -8,10 +8,10 @@ import pytest
 import vsbench
 from helpers import BUILT_IN, scores_of, small, standard_videos, stored_predictions, write_h5
 from vsbench.data.demo import generate
+from vsbench.harness import calling
 from vsbench.registry import Registry
 from vsbench.testing import assert_conforms
 from vsbench.testing.trial import Trial
-from vsbench.training import fitting
 
 
 def test_the_list_of_built_ins_is_whole_and_agrees_with_the_classes():
@@ -63,7 +63,7 @@ def test_scores_depend_on_neither_the_features_scale_nor_the_videos_id(method):
 
         examples = {f"{id}{n}": generate(f"train_{n}", 30, 16) for n in range(4)}
         trained, ctx = Trial(Registry().method(method), small(method), width=16).build()
-        fitting.fit(
+        calling.fit(
             trained,
             list(examples),
             [],

@@ -11,8 +11,8 @@ from torch.nn.functional import normalize
 
 import vsbench
 from vsbench.data.demo import generate
+from vsbench.harness.context import TrainingContext
 from vsbench.testing.trial import Trial
-from vsbench.training.loop import TrainingContext
 from vsbench_attention import blocks, casum, pglsum, vasnet
 from vsbench_drdsn.drdsn import rewards
 from vsbench_shallow import ridge

@@ -10,9 +10,9 @@ import pytest
 
 import vsbench
 from helpers import invoke, ok, refused, rows, scores_of, stored_predictions
+from vsbench.harness.weights import load_weights
 from vsbench.registry import Registry
-from vsbench.results.store import JobFolder
-from vsbench.training.weights import load_weights
+from vsbench.store.folders import JobFolder
 
 FIXTURE = Path(__file__).parent / "fixtures/8583b4c"
 EXPECTED = json.loads((FIXTURE / "expected.json").read_text())

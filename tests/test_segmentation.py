@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import vsbench
+from vsbench.evaluation.segmentation import find_shots
 from vsbench.video.ranges import choose_ranges, parse_budget
-from vsbench.video.segmentation import find_shots
 
 
 @given(

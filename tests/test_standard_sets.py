@@ -11,7 +11,7 @@ import pytest
 import vsbench
 from helpers import refused, rows, standard_video, write_h5, write_plugin
 from vsbench.data import collections, downloads
-from vsbench.data.hdf5 import TVSUM_ANNOTATIONS, standard_file
+from vsbench.data.formats.hdf5 import TVSUM_ANNOTATIONS, standard_file
 
 
 @pytest.fixture(scope="module")

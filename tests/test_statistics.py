@@ -4,17 +4,18 @@ from scipy import stats
 from scipy.ndimage import gaussian_filter1d
 
 import vsbench
-from vsbench.data.predictions import Predictions
+from vsbench.data.formats.predictions import Predictions
 from vsbench.data.survey import Survey
+from vsbench.evaluation import statistics
 from vsbench.registry import Registry
-from vsbench.results import scoring, statistics
 from vsbench.results.aggregation import aggregate
+from vsbench.results.evaluator import Evaluator
 
 
 def evaluator_for(dataset):
     registry = Registry()
     opened = registry.dataset(dataset)
-    return scoring.Evaluator(Survey(opened), None, registry.metrics(["f1", "tau"]))
+    return Evaluator(Survey(opened), None, registry.metrics(["f1", "tau"]))
 
 
 def test_intervals_and_paired_tests_equal_scipys():
@@ -49,7 +50,7 @@ def test_scores_that_know_nothing_are_significant_one_time_in_twenty(
 ):
     if dataset != "demo":
         request.getfixturevalue("real")
-    monkeypatch.setattr(scoring, "MOST_SHIFTS", 12)
+    monkeypatch.setattr("vsbench.results.evaluator.MOST_SHIFTS", 12)
     evaluator, rng, trials = evaluator_for(dataset), np.random.default_rng(1), 300
     steps = dict(list(evaluator.inventory.steps.items())[:10])
     jobs = [

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from helpers import STALLING, invoke, ok, refused, rows, stored_predictions, write_plugin
-from vsbench.results.store import JobFolder
+from vsbench.store.folders import JobFolder
 
 pytestmark = pytest.mark.usefixtures("in_process")
 RUN = ("--plugin", "plugin.py", "run", "-m", "stalling", "-d", "demo", "--metric", "f1")

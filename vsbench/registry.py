@@ -14,18 +14,18 @@ from typing import Any
 
 import pluggy
 
+from vsbench._util.digest import digest
+from vsbench._util.errors import VsbenchError, explain, unknown
+from vsbench._util.files import PathLike, listed, name_or_path
 from vsbench.api import hooks
 from vsbench.api.dataset import Dataset
-from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, explain, unknown
 from vsbench.api.extractor import Extractor
-from vsbench.api.files import PathLike, listed, name_or_path
 from vsbench.api.method import BaseMethod, LazyMethod, Method, SupervisedMethod
 from vsbench.api.metric import NEEDED_LABELS, Metric
 from vsbench.data.collections import NAMES
-from vsbench.data.hdf5 import Hdf5Dataset
-from vsbench.fingerprints import trace
-from vsbench.modules import CORE, import_beside, import_file
+from vsbench.data.formats.hdf5 import Hdf5Dataset
+from vsbench.provenance.code import trace
+from vsbench.provenance.modules import CORE, import_beside, import_file
 
 log = logging.getLogger("vsbench")
 KINDS: dict[str, tuple[type, ...]] = {

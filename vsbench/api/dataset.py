@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
-from vsbench.api.errors import VsbenchError, unknown
-from vsbench.api.files import PathLike
+from vsbench._util.errors import VsbenchError, unknown
+from vsbench._util.files import PathLike
 from vsbench.api.protocol import Reduction
 from vsbench.api.video import DETAILS, FEATURES, Inputs, Labels, Timeline, Video
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
 
 
 @dataclass(frozen=True)

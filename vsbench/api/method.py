@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 import pydantic
 from numpy.typing import ArrayLike
 
+from vsbench._util.errors import VsbenchError, unknown
 from vsbench.api.context import Context
-from vsbench.api.errors import VsbenchError, unknown
 from vsbench.api.video import FEATURES, Example, Video
 
 VALIDATION_SHARE = 0.2

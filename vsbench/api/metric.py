@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import Timeline
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
-from vsbench.api.errors import VsbenchError, unknown
+from vsbench._util.errors import VsbenchError, unknown
 
 Reduction: TypeAlias = Literal["mean", "max"]
 ShotValue: TypeAlias = Literal["mean", "sum"]

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsbench.api.arrays import Array, integers, numbers, read_only
-from vsbench.api.errors import VsbenchError
-from vsbench.api.limits import check_limit
+from vsbench._util.arrays import Array, integers, numbers, read_only
+from vsbench._util.errors import VsbenchError
+from vsbench._util.limits import check_limit
 
 FEATURES = "features"
 """The name of the default stream."""

@@ -17,7 +17,7 @@ from vsbench.cli.options import choice, table_or_json
 @click.pass_obj
 def list_(plugins: tuple[Path, ...], kind: str | None, format: str) -> None:
     """List methods, datasets, metrics, extractors, splits and plugins."""
-    from vsbench.report.catalogue import listing
+    from vsbench.commands.listing import listing
 
     found = {
         name: rows for name, rows in vsbench.available(plugins).items() if kind in (None, name)

@@ -11,8 +11,8 @@ import click
 
 import vsbench
 from vsbench.api.protocol import CHOICES, as_share
+from vsbench.jobs.execution import EXECUTORS
 from vsbench.report import FORMATS
-from vsbench.run.execution import EXECUTORS
 from vsbench.training.device import PRECISIONS
 
 Command: TypeAlias = Callable[..., Any]

@@ -8,7 +8,7 @@ import vsbench
 from vsbench.cli import options
 
 if TYPE_CHECKING:
-    from vsbench.run.runs import Removal
+    from vsbench.commands.runs import Removal
 
 dry_run = click.option("--dry-run", is_flag=True, help="Say what would go, and delete nothing.")
 
@@ -24,9 +24,9 @@ def runs() -> None:
 @click.pass_obj
 def list_(plugins: tuple[Path, ...], /, format: str, **given: Any) -> None:
     """Each stored run with its id, state and size."""
+    from vsbench.commands.runs import short_id
     from vsbench.report.blocks import Block
     from vsbench.report.formats import as_text
-    from vsbench.run.runs import short_id
 
     found = vsbench.list_runs(plugins=plugins, **given)
     rows = [

@@ -1,1 +1,1 @@
-"""Dataset adapters, the catalog and splits."""
+"""Datasets, splits, and the task that they make."""

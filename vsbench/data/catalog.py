@@ -6,15 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
 from vsbench.api.dataset import Dataset
 from vsbench.api.hooks import hookimpl
 from vsbench.api.video import FEATURES, Labels, Timeline, Video
-from vsbench.data import annotations, collections
+from vsbench.data import collections
 from vsbench.data.demo import Demo
 from vsbench.data.downloads import SOURCES, fetch
-from vsbench.data.feature_files import read_features
-from vsbench.data.hdf5 import TVSUM_ANNOTATIONS, Hdf5Dataset, standard_file
+from vsbench.data.formats import annotations
+from vsbench.data.formats.feature_files import read_features
+from vsbench.data.formats.hdf5 import TVSUM_ANNOTATIONS, Hdf5Dataset, standard_file
 from vsbench.evaluation.keyshots import graded
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
+from vsbench._util.digest import derive_seed
 from vsbench.api.dataset import Dataset
-from vsbench.api.digest import derive_seed
 from vsbench.api.video import Example, Labels, Video, shots_between
 from vsbench.evaluation.keyshots import graded
 

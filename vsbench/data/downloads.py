@@ -11,8 +11,8 @@ from urllib.parse import quote, urlsplit
 
 import platformdirs
 
-from vsbench.api.digest import file_sha256
-from vsbench.api.errors import VsbenchError
+from vsbench._util.digest import file_sha256
+from vsbench._util.errors import VsbenchError
 from vsbench.data.collections import read_table
 
 log = logging.getLogger("vsbench")

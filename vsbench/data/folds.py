@@ -6,8 +6,8 @@ from functools import cache
 
 import pydantic
 
-from vsbench.api.digest import derive_seed, digest
-from vsbench.api.errors import counted
+from vsbench._util.digest import derive_seed, digest
+from vsbench._util.errors import counted
 
 
 class Fold(pydantic.BaseModel):

@@ -5,8 +5,8 @@ import unicodedata
 from collections import defaultdict
 from functools import cached_property
 
+from vsbench._util.errors import VsbenchError, about, some, unknown
 from vsbench.api.dataset import Dataset
-from vsbench.api.errors import VsbenchError, about, some, unknown
 from vsbench.data.collections import members
 
 SUGGESTED_FROM = 2000

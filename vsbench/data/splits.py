@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from vsbench._util.digest import digest
+from vsbench._util.errors import VsbenchError, about
+from vsbench._util.files import PathLike, name_or_path
 from vsbench.api.dataset import Dataset
-from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, about
-from vsbench.api.files import PathLike, name_or_path
 from vsbench.api.method import VALIDATION_SHARE
 from vsbench.data import collections
 from vsbench.data.folds import Fold, Splits, units_of
-from vsbench.data.split_files import as_folds, read_split_file
+from vsbench.data.formats.split_files import as_folds, read_split_file
 from vsbench.data.written_splits import Sibling, resolve
 
 N_FOLDS = 5

@@ -7,12 +7,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError, about, some
-from vsbench.api.progress import progress
+from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError, about, some
+from vsbench._util.progress import progress
 from vsbench.api.video import FEATURES, Timeline
-from vsbench.data.feature_files import feature_files, read_features
-from vsbench.data.hdf5 import Hdf5Dataset, space_key, stream_key
+from vsbench.data.formats.feature_files import feature_files, read_features
+from vsbench.data.formats.hdf5 import Hdf5Dataset
+from vsbench.data.formats.hdf5_group import space_key, stream_key
 from vsbench.data.names import VideoNames
 
 log = logging.getLogger("vsbench")

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pydantic
 
-from vsbench.api.cache import Cache
+from vsbench._util.cache import Cache
+from vsbench._util.digest import digest, file_sha256
+from vsbench._util.errors import VsbenchError
+from vsbench._util.progress import progress
 from vsbench.api.dataset import Dataset
-from vsbench.api.digest import digest, file_sha256
-from vsbench.api.errors import VsbenchError
-from vsbench.api.progress import progress
 from vsbench.api.video import DETAILS, Inputs, Labels, Timeline, Video
 
 TIMELINES, LABELS = "timelines", "labels"
@@ -199,6 +199,8 @@ def _readers() -> str:
     """Another vsbench may read the same file in another way."""
     core = Path(__file__).parents[1]
     files: Iterator[Path] = (
-        file for folder in ("api", "data", "evaluation") for file in (core / folder).rglob("*.py")
+        file
+        for folder in ("_util", "api", "data", "evaluation")
+        for file in (core / folder).rglob("*.py")
     )
     return digest(sorted(map(file_sha256, files)))

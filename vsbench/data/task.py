@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pydantic
 
-from vsbench.api.digest import digest
+from vsbench._util.digest import digest
 from vsbench.api.video import FEATURES, Inputs
 from vsbench.data.folds import Splits
 from vsbench.data.spaces import FeatureSpace

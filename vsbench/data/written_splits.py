@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Mapping
 from itertools import combinations
 
+from vsbench._util.errors import VsbenchError, about, some
 from vsbench.api.dataset import Dataset
-from vsbench.api.errors import VsbenchError, about, some
 from vsbench.data import collections
 from vsbench.data.folds import Fold
-from vsbench.data.hdf5 import natural
+from vsbench.data.formats.hdf5 import natural
+from vsbench.data.formats.split_files import WrittenFold
 from vsbench.data.names import VideoNames
-from vsbench.data.split_files import WrittenFold
 
 log = logging.getLogger("vsbench")
 Sibling = Callable[[str], Dataset]

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsbench.api.arrays import Array, as_scores, numbers
-from vsbench.api.errors import VsbenchError
+from vsbench._util.arrays import Array, as_scores, numbers
+from vsbench._util.errors import VsbenchError
 from vsbench.api.video import Timeline
 from vsbench.evaluation.keyshots import align, changes
 

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsbench.api.arrays import Array, numbers
-from vsbench.api.errors import VsbenchError
+from vsbench._util.arrays import Array, numbers
+from vsbench._util.errors import VsbenchError
 from vsbench.api.protocol import Protocol, Reduction
 
 

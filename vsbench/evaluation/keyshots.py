@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsbench.api.arrays import Array, as_scores, numbers, read_only
-from vsbench.api.errors import VsbenchError
+from vsbench._util.arrays import Array, as_scores, numbers, read_only
+from vsbench._util.errors import VsbenchError
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import Labels, Timeline
 from vsbench.evaluation.knapsack import solve, to_integers

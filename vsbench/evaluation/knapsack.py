@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsbench.api.arrays import Array, as_scores, integers
-from vsbench.api.errors import VsbenchError
+from vsbench._util.arrays import Array, as_scores, integers
+from vsbench._util.errors import VsbenchError
 from vsbench.api.protocol import Rounding
 
 PRECISION_BITS = 40

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
 from vsbench.api.hooks import hookimpl
 from vsbench.api.metric import Metric, Reference
 from vsbench.evaluation.correlation import (

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.compiling import compiled
+from vsbench._util.arrays import Array
+from vsbench._util.compiling import compiled
 
 LARGEST_TABLE = 20_000_000
 kernel = compiled(fastmath={"reassoc", "contract"})

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError
+from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError
 from vsbench.api.metric import Reference
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import Labels, Timeline, uniform_shots

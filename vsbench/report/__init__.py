@@ -1,3 +1,3 @@
-"""Tables, plots and leaderboard pages."""
+"""Tables, plots and pages of results."""
 
 FORMATS = ("table", "markdown", "latex", "csv", "json", "html")

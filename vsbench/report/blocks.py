@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from vsbench.api.errors import counted
+from vsbench._util.errors import counted
 from vsbench.api.metric import Metric
 from vsbench.api.video import FEATURES
+from vsbench.evaluation.statistics import ROUNDING_ERROR, Difference
 from vsbench.results.aggregation import FLAT_BELOW
 from vsbench.results.comparisons import differences, find, over_chance
 from vsbench.results.result import Result
-from vsbench.results.statistics import ROUNDING_ERROR, Difference
 
 FEW_VIDEOS = 5
 MEANINGS = {

@@ -7,8 +7,8 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.figures import inline_svg
+from vsbench._util.arrays import Array
+from vsbench._util.figures import inline_svg
 from vsbench.report.blocks import Block, per_video_blocks, result_blocks, video_title
 from vsbench.report.plots import comparison_figure
 from vsbench.report.timeline import annotation, scaled, selection

@@ -5,18 +5,18 @@ from contextlib import contextmanager
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
-from vsbench.api.errors import VsbenchError, some
-from vsbench.api.figures import BLUE, GREEN, GREY, RED, figure_path, new_figure, save
-from vsbench.api.files import PathLike
+from vsbench._util.errors import VsbenchError, some
+from vsbench._util.figures import BLUE, GREEN, GREY, RED, figure_path, new_figure, save
+from vsbench._util.files import PathLike
 from vsbench.data.names import VideoNames
 from vsbench.registry import Registry
 from vsbench.report.blocks import heading, label, video_title, widest
 from vsbench.report.timeline import annotation, scaled, selection
 from vsbench.results.comparisons import groups
-from vsbench.results.query import Query
-from vsbench.results.records import Experiment
 from vsbench.results.result import Estimate, Result
-from vsbench.results.store import Store
+from vsbench.store.folders import Store
+from vsbench.store.query import Query
+from vsbench.store.records import Experiment
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

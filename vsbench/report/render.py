@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from vsbench.api.errors import unknown
+from vsbench._util.errors import unknown
 from vsbench.report import FORMATS, formats
 from vsbench.report.blocks import Block, gains, per_video_blocks, result_blocks, video_title
 from vsbench.results.comparisons import groups

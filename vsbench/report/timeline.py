@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
 from vsbench.evaluation.keyshots import align, choose_shots
 from vsbench.evaluation.metrics import FMeasure
 from vsbench.evaluation.reference import timeline_under

@@ -1,1 +1,1 @@
-"""Stored jobs, and the statistics computed from them."""
+"""From stored predictions to results: measuring, averaging, ranking and pairing."""

@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.cache import Cache
+from vsbench._util.arrays import Array
+from vsbench._util.cache import Cache
+from vsbench._util.digest import digest
+from vsbench._util.errors import counted
 from vsbench.api.dataset import Dataset
-from vsbench.api.digest import digest
-from vsbench.api.errors import counted
 from vsbench.api.metric import NEEDED_LABELS, Metric
 from vsbench.api.protocol import Protocol
 from vsbench.data import collections
-from vsbench.data.predictions import Predictions
+from vsbench.data.formats.predictions import Predictions
 from vsbench.data.survey import stream_part
-from vsbench.results.query import Run
+from vsbench.evaluation.statistics import interval, shift_p_value
+from vsbench.results.evaluator import Evaluator, Measured, Measurements
 from vsbench.results.result import Estimate, Result
-from vsbench.results.scoring import Evaluator, Measured, Measurements
-from vsbench.results.statistics import interval, shift_p_value
+from vsbench.store.query import Run
 
 FLAT_BELOW = 0.1
 """Scores are flat if the median video's standard deviation is under this share of its mean."""

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from vsbench.api.errors import VsbenchError, unknown
+from vsbench._util.errors import VsbenchError, unknown
+from vsbench.evaluation.statistics import paired
 from vsbench.results.result import Result
-from vsbench.results.statistics import paired
 
 
 def groups(results: Sequence[Result], by: str | None = None) -> list[list[Result]]:

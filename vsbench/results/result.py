@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from vsbench.api.errors import VsbenchError, some
+from vsbench._util.errors import VsbenchError, some
 from vsbench.api.metric import Metric
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import FEATURES
-from vsbench.data.predictions import Predictions
-from vsbench.results.records import method_label
-from vsbench.results.scoring import Evaluator
-from vsbench.results.statistics import Difference
+from vsbench.data.formats.predictions import Predictions
+from vsbench.evaluation.statistics import Difference
+from vsbench.results.evaluator import Evaluator
+from vsbench.store.records import method_label
 
 DEFAULT_METRICS = ("f1", "tau", "rho")
 

@@ -10,14 +10,14 @@ from typing import Any, Literal
 
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError, explain
-from vsbench.api.files import PathLike
+from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError, explain
+from vsbench._util.files import PathLike
 from vsbench.api.method import BaseMethod
+from vsbench.harness.weights import load_weights, save_weights
 from vsbench.registry import Registry
 from vsbench.testing.trial import Trial
 from vsbench.training.device import resolve_device
-from vsbench.training.weights import load_weights, save_weights
 
 LONG = 2000
 Scores = dict[str, Array]

@@ -5,8 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from vsbench.api.errors import VsbenchError
-from vsbench.api.files import PathLike, write_text
+from vsbench._util.errors import VsbenchError
+from vsbench._util.files import PathLike, write_text
 from vsbench.registry import Registry
 
 FILES = {

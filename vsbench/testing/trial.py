@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from vsbench.api.arrays import Array
-from vsbench.api.files import listed
+from vsbench._util.arrays import Array
+from vsbench._util.files import listed
 from vsbench.api.method import BaseMethod
 from vsbench.api.video import FEATURES, Example
 from vsbench.data.demo import generate
 from vsbench.data.folds import Fold
-from vsbench.training import fitting
-from vsbench.training.loop import TrainingContext
+from vsbench.harness import calling
+from vsbench.harness.context import TrainingContext
 
 MOST_EPOCHS = 3
 SEED = 1
@@ -35,7 +35,7 @@ class Trial:
     def build(
         self, folder: Path | None = None, after_epoch: Callable[[int, int, int], None] | None = None
     ) -> tuple[BaseMethod, ShortContext]:
-        return fitting.prepare(
+        return calling.prepare(
             self.cls,
             self.options,
             self.width,
@@ -50,7 +50,7 @@ class Trial:
         examples = {f"train_{i}": self._example(f"train_{i}", count) for i, count in steps}
         fold, share = Fold(train=list(examples), test=[]), getattr(method, "validation_share", 0)
         video, labels = (lambda id: examples[id].video), (lambda id: examples[id].labels)
-        fitting.fit(method, fold.train, fold.validation_keys(share, {}), video, labels, ctx)
+        calling.fit(method, fold.train, fold.validation_keys(share, {}), video, labels, ctx)
         return method
 
     def _example(self, id: str, steps: int) -> Example:
@@ -66,7 +66,7 @@ class Trial:
 
     def score(self, method: BaseMethod, backwards: bool = False) -> dict[str, Array]:
         videos = [self._example(f"test_{i}", n).video for i, n in enumerate(self.test_steps)]
-        return fitting.predict(method, videos[::-1] if backwards else videos, SEED, self.device)
+        return calling.predict(method, videos[::-1] if backwards else videos, SEED, self.device)
 
     def run(self) -> dict[str, Array]:
         return self.score(self.train())

@@ -6,7 +6,7 @@ import os
 import re
 import warnings
 
-from vsbench.api.errors import VsbenchError
+from vsbench._util.errors import VsbenchError
 
 log = logging.getLogger("vsbench")
 PRECISIONS = ("auto", "float32", "bfloat16")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import torch
 from torch import Tensor
 
-from vsbench.api.arrays import unit_rows
+from vsbench._util.arrays import unit_rows
 from vsbench.api.context import Context
 from vsbench.api.video import Example, Video
 

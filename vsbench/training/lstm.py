@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vsbench.api.arrays import Array
-from vsbench.training import recurrence
+from vsbench._util.arrays import Array
+from vsbench.training._kernels import recurrence
 from vsbench.training.products import differentiable_gradients, on_fast_path, operand_dtype, product
 
 LARGEST_BATCH = 4  # above it, torch's matrix products beat one vector product per sequence

@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
+from vsbench.training._kernels.recurrence import kernel
 from vsbench.training.products import on_fast_path
-from vsbench.training.recurrence import kernel
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from vsbench.training.recurrence import transpose_into
+from vsbench.training._kernels.recurrence import transpose_into
 
 _DTYPE = ContextVar("dtype", default=torch.float32)
 # torch's default BLAS does not use AVX-512 on AMD processors; oneDNN does.

@@ -10,7 +10,7 @@ import av
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
-from vsbench.api.errors import VsbenchError
+from vsbench._util.errors import VsbenchError
 
 # Playlists and scripts (hls, concat, dash) are absent: they would open other files or URLs.
 # Sound formats are present so that the message can say what is wrong with them.

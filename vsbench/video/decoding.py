@@ -8,9 +8,9 @@ import numpy as np
 from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 
-from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError
-from vsbench.api.limits import check_limit
+from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError
+from vsbench._util.limits import check_limit
 from vsbench.video.containers import video_stream
 
 USUAL_FRAME_SECONDS = 1 / 25

@@ -13,9 +13,9 @@ from av.container import InputContainer, OutputContainer
 from av.filter import Graph
 from tqdm import tqdm
 
-from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError, about
-from vsbench.api.files import atomic
+from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError, about
+from vsbench._util.files import atomic
 from vsbench.video.containers import open_media
 from vsbench.video.decoding import Frames, quarter_turns
 from vsbench.video.sound import RATE, Sound

@@ -4,9 +4,9 @@ import pickle
 from pathlib import Path
 from typing import Any
 
-from vsbench.api.arrays import Array
-from vsbench.api.digest import digest
-from vsbench.api.errors import VsbenchError, about, require, unknown
+from vsbench._util.arrays import Array
+from vsbench._util.digest import digest
+from vsbench._util.errors import VsbenchError, about, require, unknown
 from vsbench.api.extractor import Encoder, Extractor
 from vsbench.api.hooks import hookimpl
 from vsbench.data.downloads import offline

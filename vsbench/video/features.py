@@ -13,15 +13,15 @@ import av
 import numpy as np
 from tqdm import tqdm
 
-from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError, about
+from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError, about
+from vsbench._util.limits import check_limit
 from vsbench.api.extractor import Encoder
-from vsbench.api.limits import check_limit
 from vsbench.api.video import Video
 from vsbench.data.spaces import STEPS_PER_SECOND, FeatureSpace
+from vsbench.evaluation.segmentation import find_shots
 from vsbench.video.containers import open_media
 from vsbench.video.decoding import Frames
-from vsbench.video.segmentation import find_shots
 
 log = logging.getLogger("vsbench")
 BATCH = 8

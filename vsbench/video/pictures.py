@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.figures import BLUE, RED, new_figure, save
+from vsbench._util.arrays import Array
+from vsbench._util.figures import BLUE, RED, new_figure, save
 
 MOST_KEYFRAMES, COLUMNS = 60, 5
 

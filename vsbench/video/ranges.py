@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from vsbench.api.arrays import Array
-from vsbench.api.errors import VsbenchError, about
+from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError, about
 from vsbench.api.video import Video
 from vsbench.evaluation.knapsack import knapsack
-from vsbench.video.segmentation import subdivide
+from vsbench.evaluation.segmentation import subdivide
 
 LONGEST_PIECE = 0.45  # of the budget: whatever is left over then, over half of it is used
 UNITS = 10_000  # of time in the budget, for the knapsack

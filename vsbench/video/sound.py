@@ -6,7 +6,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from vsbench.api.arrays import Array
+from vsbench._util.arrays import Array
 from vsbench.video.decoding import decoded
 
 RATE = 48_000

@@ -1,0 +1,65 @@
+"""Paths as users give them, and files that appear whole or not at all."""
+
+import os
+import time
+import uuid
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from vsbench._util.errors import unknown
+
+PathLike: TypeAlias = str | os.PathLike[str]
+T = TypeVar("T", bound=PathLike)
+
+
+def listed(given: T | Iterable[T]) -> list[T]:
+    """One name or path, or several."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)  # type: ignore[list-item, arg-type]
+
+
+def name_or_path(
+    spec: PathLike, kind: str, names: Collection[str], base: Path = Path()
+) -> str | Path:
+    """One of `names`, or else a path from `base`. A bare word that is neither is refused."""
+    if isinstance(spec, str) and spec in names:
+        return spec
+    if (base / spec).exists() or Path(spec).suffix or len(Path(spec).parts) > 1:
+        return base / spec
+    raise unknown(kind, str(spec), names)
+
+
+def relative(path: Path, folder: Path) -> str:
+    """So that nothing stored holds an absolute path."""
+    return os.path.relpath(path.resolve(), folder)
+
+
+def absolute(place: str, folder: Path) -> Path:
+    return Path(os.path.normpath(folder / place))
+
+
+def file_stamp(path: Path) -> str:
+    """Changes with every write. Waits out the clock's tick, in which one more would not show."""
+    status = path.stat()
+    tick = 0.02 if status.st_ctime_ns % 10**9 else 2
+    if 0 <= (age := time.time() - status.st_ctime) < tick:
+        time.sleep(tick - age)
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a path to write to, which is renamed to `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".partial-{uuid.uuid4().hex[:12]}{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8", newline="")

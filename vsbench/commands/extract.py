@@ -1,0 +1,167 @@
+"""Making a dataset of video files: what `vsbench data extract` does."""
+
+import logging
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import h5py
+from filelock import FileLock
+
+from vsbench._util.digest import digest, file_sha256
+from vsbench._util.errors import VsbenchError, about, explain, require
+from vsbench._util.files import PathLike, atomic, listed
+from vsbench.data.formats.annotations import open_hdf5
+from vsbench.data.formats.hdf5 import natural, write_video
+from vsbench.registry import Registry
+from vsbench.training.device import resolve_device
+
+if TYPE_CHECKING:
+    from vsbench.video.features import Recipe
+
+log = logging.getLogger("vsbench")
+# Read when torch loads: its idle threads would otherwise spin on the cores that decode.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+DEFAULT_EXTRACTOR = "resnet18"
+VIDEO_SUFFIXES = (
+    ".3gp .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv"
+)
+
+
+def load_recipe(
+    registry: Registry, name: str, stride: int | None, weights: PathLike | None, device: str
+) -> "Recipe":
+    from vsbench.video.features import Recipe
+
+    extractor, model = registry.extractor(name)
+    try:
+        encoder = extractor.load(model, Path(weights) if weights else None, device)
+    except Exception as error:
+        raise VsbenchError(f"the extractor {name}: {explain(error)}") from error
+    return Recipe(name, encoder, stride)
+
+
+def _video_files(inputs: Iterable[PathLike]) -> list[tuple[Path, str]]:
+    """Each file with its name: its path from the folder that it was found in."""
+    found: dict[Path, tuple[Path, str]] = {}
+    for given in map(Path, listed(inputs)):
+        if not given.is_dir():
+            found.setdefault(given.resolve(), (given, given.name))
+            continue
+        names = [
+            path.relative_to(given)
+            for path in given.rglob("*")
+            if path.suffix.lower() in VIDEO_SUFFIXES.split() and path.is_file()
+        ]
+        visible = [
+            name.as_posix()
+            for name in names
+            if not any(part.startswith(".") for part in name.parts)
+        ]
+        if not visible:
+            raise VsbenchError(f"{given} has no video files ({VIDEO_SUFFIXES})")
+        for name in sorted(visible, key=natural):
+            found.setdefault((given / name).resolve(), (given / name, name))
+    return [(path, name.encode(errors="replace").decode()) for path, name in found.values()]
+
+
+def extract(
+    videos: PathLike | Iterable[PathLike],
+    output: PathLike,
+    *,
+    extractor: str | None = None,
+    stride: int | None = None,
+    weights: PathLike | None = None,
+    device: str = "auto",
+    plugins: Iterable[PathLike] = (),
+) -> None:
+    """Add video files, or folders of them, to a dataset. What it already holds is kept.
+
+    A file that cannot be read raises an error only after the others are stored.
+
+    Args:
+        videos: Files, or folders to search.
+        output: The dataset, an .h5 file.
+        extractor: Its name. By default resnet18.
+        stride: Sample every so many frames. By default two frames a second.
+        weights: A file of the extractor's weights, in place of its hub's.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        plugins: Python files to load beside the installed plugins.
+    """
+    require("av", "video")
+    files, target = _video_files(listed(videos)), Path(output)
+    if target.suffix.lower() not in (".h5", ".hdf5"):
+        raise VsbenchError(f"{target}: a dataset's name must end in .h5")
+    recipe = load_recipe(
+        Registry(plugins), extractor or DEFAULT_EXTRACTOR, stride, weights, resolve_device(device)
+    )
+    # Each video is stored by itself at once, so that an interrupted run can continue.
+    parts = target.with_name(f".{target.name}.parts")
+    parts.mkdir(parents=True, exist_ok=True)
+    with FileLock(parts.with_suffix(".lock")):
+        held, fresh, failures = _held_videos(target, recipe.space), [], []
+        for number, (path, name) in enumerate(files, 1):
+            try:
+                with about(path, OSError):
+                    content = file_sha256(path)
+                    if held.get(name, content) != content:
+                        raise VsbenchError(f"{target} already has a different video named {name}")
+                if name not in held:
+                    part = parts / f"{digest(name, content, recipe.space)}.h5"
+                    if not part.exists():
+                        log.info("Extracting %s (%d of %d)", path, number, len(files))
+                        _write_part(part, path, name, content, recipe)
+                    held[name] = content
+                    fresh.append(part)
+            except VsbenchError as error:
+                failures.append(str(error))
+        if fresh:
+            _join(target, fresh, recipe.space)
+        shutil.rmtree(parts, ignore_errors=True)
+    if failures:
+        kept = f" {target} has the other videos." if len(failures) < len(files) else ""
+        raise VsbenchError(
+            "\n".join([f"{len(failures)} of {len(files)} files failed.{kept}", *failures])
+        )
+
+
+def _held_videos(target: Path, space: str) -> dict[str, str]:
+    if not target.exists():
+        return {}
+    with about(target), open_hdf5(target) as file:
+        if (stored := file.attrs.get("feature_space")) != space:
+            stored = stored or "not recorded"
+            raise VsbenchError(f"its feature space ({stored}) is not {space}. Use another --output")
+        return {
+            group.attrs["file"]: group.attrs["sha256"]
+            for group in file.values()
+            if "file" in group.attrs
+        }
+
+
+def _write_part(part: Path, path: Path, name: str, content: str, recipe: "Recipe") -> None:
+    from vsbench.video.features import extract_video
+
+    extracted = extract_video(path, "video", recipe)
+    with atomic(part) as partial, h5py.File(partial, "w", locking=False) as file:
+        title = Path(name).with_suffix("").as_posix()
+        group = write_video(file, extracted.video, title=title, times=extracted.times)
+        group.attrs.update(file=name, sha256=content)
+
+
+def _join(target: Path, parts: list[Path], space: str) -> None:
+    with atomic(target) as partial:
+        if target.exists():
+            shutil.copy(target, partial)
+        with h5py.File(partial, "a", locking=False) as file:
+            file.attrs["feature_space"] = space
+            ids = (
+                id
+                for number in range(1, len(file) + len(parts) + 1)
+                if (id := f"video_{number}") not in file
+            )
+            for part, id in zip(parts, ids, strict=False):
+                with open_hdf5(part) as stored:
+                    stored.copy("video", file, id)

@@ -1,0 +1,140 @@
+"""What is installed: for `list`, `describe` and `data info`."""
+
+import inspect
+import json
+import os
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from vsbench._util.errors import unknown
+from vsbench._util.files import PathLike, listed
+from vsbench.api.method import LazyMethod, SupervisedMethod, first_doc_line
+from vsbench.api.protocol import CHECKPOINTS
+from vsbench.api.video import DETAILS, FEATURES, Inputs
+from vsbench.data.splits import NAMED_SPLITS
+from vsbench.data.survey import Survey
+from vsbench.registry import KINDS, Registry
+from vsbench.report.blocks import Block
+from vsbench.report.formats import as_text
+
+
+def _description(item: Any) -> str:
+    return str(getattr(item, "description", "") or first_doc_line(item)).rstrip(".")
+
+
+def _supervised(item: Any) -> bool:
+    return item.supervised if isinstance(item, LazyMethod) else issubclass(item, SupervisedMethod)
+
+
+def available(plugins: Iterable[PathLike] = ()) -> dict[str, list[dict[str, Any]]]:
+    """The methods, datasets, metrics, extractors, splits and plugins. Imports no lazy method.
+
+    Args:
+        plugins: Python files to load beside the installed plugins.
+    """
+    registry = Registry(plugins)
+    found: dict[str, list[dict[str, Any]]] = {
+        f"{kind}s": [
+            {"name": name, "description": _description(entry.item), "package": entry.package}
+            | ({"supervised": _supervised(entry.item)} if kind == "method" else {})
+            for name, entry in registry.entries[kind].items()
+        ]
+        for kind in KINDS
+    }
+    found["splits"] = [{"name": name, "description": text} for name, text in NAMED_SPLITS.items()]
+    found["plugins"] = [
+        dict(zip(("name", "package", "state"), row, strict=True)) for row in registry.plugins
+    ]
+    return found
+
+
+def listing(kind: str, rows: list[dict[str, Any]]) -> str:
+    header = list(rows[0]) if rows else ["name"]
+    cells = [
+        [{True: "yes", False: "no"}.get(value, value) for value in row.values()] for row in rows
+    ]
+    return as_text(Block(kind.capitalize(), header, cells, text_columns=len(header)))
+
+
+def describe(name: str, plugins: Iterable[PathLike] = ()) -> str:
+    """A method with its options and defaults, or a dataset, metric or extractor.
+
+    Args:
+        name: As `available` lists it.
+        plugins: Python files to load beside the installed plugins.
+    """
+    registry = Registry(plugins)
+    kinds = [kind for kind in KINDS if name in registry.entries[kind]]
+    if not kinds:
+        raise unknown("name", name, [known for kind in KINDS for known in registry.entries[kind]])
+    return "\n\n".join(map(partial(_describe, registry, name), kinds))
+
+
+def _describe(registry: Registry, name: str, kind: str) -> str:
+    entry = registry.entry(kind, name)
+    title = f"{name}: a {kind} from {entry.package}"
+    if kind != "method":
+        space = getattr(entry.item, "feature_space", None)
+        return "\n".join(
+            filter(None, [title, _description(entry.item), space and f"Features: {space}"])
+        )
+    method = registry.method(name)
+    training = "trains with labels" if _supervised(method) else "trains without labels"
+    facts = f"Version {method.version}; " + (
+        f"{training}; model: {CHECKPOINTS[method.checkpoint]}."
+        if method.trains()
+        else "needs no training."
+    )
+    if (takes := [*listed(method.streams), *listed(method.needs)]) != [FEATURES]:
+        facts += f" Needs: {', '.join(takes)}."
+    rows = [
+        [
+            key,
+            "(required)"
+            if spec.is_required()
+            else json.dumps(spec.get_default(call_default_factory=True), default=str),
+            spec.description or "",
+        ]
+        for key, spec in method.Options.model_fields.items()
+    ]
+    options = as_text(Block("", ["option", "default", "meaning"], rows, text_columns=3))
+    about = inspect.cleandoc(method.__doc__ or "")
+    return (
+        "\n".join(filter(None, [title, about, facts]))
+        + "\n\n"
+        + (options if rows else "It has no options.")
+    )
+
+
+def dataset_info(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> dict[str, Any]:
+    """Download a dataset if need be, check every video, and say what it holds.
+
+    Args:
+        dataset: A name, or the path of an HDF5 file.
+        plugins: Python files to load beside the installed plugins.
+    """
+    opened = Registry(plugins).dataset(dataset)
+    survey, streams = Survey(opened), list(opened.stream_spaces())
+    if streams:
+        survey.cover(Inputs(streams[0], tuple(streams[1:]), DETAILS))
+    found, count = survey.inventory, len(opened.ids)
+    own = opened.default_splits or "cv5"
+    return {
+        "name": opened.name,
+        "videos": count,
+        "labelled_videos": count - len(found.without("importance")),
+        "collection": opened.collection,
+        "missing": list(opened.missing),
+        "fewest_steps": min(found.steps.values()),
+        "most_steps": max(found.steps.values()),
+        "feature_dimensions": found.widths.get(FEATURES, 0),
+        "feature_space": opened.feature_space,
+        "streams": {name: width for name, width in found.widths.items() if name != FEATURES},
+        "details": [name for name in DETAILS if streams and len(found.without(name)) < count],
+        "groups": len(set(found.groups.values())),
+        "default_splits": str(own) if isinstance(own, str | os.PathLike) else "its own",
+        "reduction": opened.reduction,
+        "training_only": len(found.without("shots")) == count,
+        "synthetic": opened.synthetic,
+    }

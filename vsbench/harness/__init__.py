@@ -1,0 +1,1 @@
+"""Calling a method: its context, its seeds, its checkpoints and its weights."""

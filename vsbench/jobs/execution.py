@@ -1,0 +1,41 @@
+"""Where and how jobs run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from vsbench._util.errors import VsbenchError, unknown
+from vsbench.training import device as devices
+
+EXECUTORS = ("local", "inline", "dask", "slurm")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    device: str = "auto"
+    precision: str = "auto"
+    jobs: int | None = None
+    """The most jobs at once. None suits the machine."""
+    executor: str = "local"
+    scheduler: str | None = None
+    """A Dask scheduler's address. None starts a local cluster."""
+    slurm: Mapping[str, Any] = field(default_factory=dict)
+    """Parameters for submitit, such as slurm_partition."""
+
+    def __post_init__(self) -> None:
+        if self.executor not in EXECUTORS:
+            raise unknown("executor", self.executor, EXECUTORS)
+        if self.precision not in devices.PRECISIONS:
+            raise unknown("precision", self.precision, devices.PRECISIONS)
+        if self.jobs is not None and self.jobs < 1:
+            raise VsbenchError("--jobs must be at least 1")
+        if self.scheduler and self.executor != "dask":
+            raise VsbenchError("--scheduler needs --executor dask")
+        if self.slurm and self.executor != "slurm":
+            raise VsbenchError("--slurm needs --executor slurm")
+        devices.check_device_name(self.device)
+        if self.executor != "slurm" and not self.scheduler:  # else the hardware is elsewhere
+            if self.device != "auto":
+                devices.available_devices(self.device)
+            if self.precision == "bfloat16":
+                devices.resolve_precision(self.precision, devices.resolve_device(self.device))

@@ -1,0 +1,249 @@
+"""Checking a request in full, before any training, and turning it into jobs."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from vsbench._util.errors import VsbenchError, about, some, unknown
+from vsbench._util.files import PathLike, listed, relative
+from vsbench.api.method import BaseMethod, SupervisedMethod
+from vsbench.api.protocol import CHECKPOINTS
+from vsbench.api.video import DETAILS, FEATURES, Inputs
+from vsbench.data.splits import make_splits
+from vsbench.data.survey import Survey
+from vsbench.data.task import Task, make_task
+from vsbench.jobs.job import Job, Settings
+from vsbench.provenance.code import CALLERS, Traced, named_files, trace
+from vsbench.registry import Registry
+from vsbench.store import keys, migrations
+from vsbench.store.folders import Damaged, Store
+from vsbench.store.records import DataInfo, Experiment, MethodInfo
+
+MOST_SEEDS = 1000
+
+
+def configure(
+    registry: Registry, names: Sequence[str], options: Mapping[str, Any]
+) -> list[BaseMethod]:
+    """An option goes to each method that has it; METHOD.OPTION goes to that method alone."""
+    classes = {name: registry.method(name) for name in names}
+    given: dict[str, dict[str, Any]] = {name: {} for name in classes}
+    for key in sorted(options, key=lambda key: "." in key):
+        target, _, option = key.rpartition(".")
+        if target and target not in classes:
+            raise unknown("method of this run", target, classes)
+        fields = {n: cls.Options.model_fields for n, cls in classes.items() if target in ("", n)}
+        takers = [name for name in fields if option in fields[name]]
+        if not takers:
+            known = dict.fromkeys(field for name in fields for field in fields[name])
+            raise unknown(f"{some(fields)} option", option, known)
+        for name in takers:
+            given[name][option] = options[key]
+    return [cls(**given[name]) for name, cls in classes.items()]
+
+
+@dataclass
+class Plan:
+    """An experiment, with a job for each of its folds and seeds, first seeds first."""
+
+    experiment: Experiment
+    jobs: list[Job]
+
+    def of_folds(self, folds: Sequence[int]) -> list[Job]:
+        splits = self.experiment.splits
+        for fold in set(folds) - set(range(len(splits.folds))):
+            last = len(splits.folds) - 1
+            raise VsbenchError(f"there is no fold {fold}: {splits.name} has folds 0 to {last}")
+        return [job for job in self.jobs if not folds or job.fold in folds]
+
+
+class Planner:
+    """Plans methods on one dataset with its splits."""
+
+    def __init__(
+        self,
+        registry: Registry,
+        store: Store,
+        dataset: PathLike,
+        splits: PathLike = "default",
+        features: str = FEATURES,
+    ) -> None:
+        self.registry, self.store, self.features = registry, store, features
+        found = registry.locate(dataset)
+        self.path = found.resolve() if isinstance(found, Path) else None
+        self.dataset = registry.dataset(found)
+        self.survey = Survey(self.dataset, store.cache)
+        inventory, sibling = self.survey.inventory, partial(registry.sibling, self.dataset)
+        self.splits = make_splits(splits, self.dataset, inventory.groups, sibling)
+        names = sorted({name for fold in self.splits.folds for name in fold.extra})
+        self.extra = {name: Survey(registry.dataset(name), store.cache) for name in names}
+
+        tested = (id for fold in self.splits.folds for id in fold.test)
+        if untestable := [id for id in tested if id in inventory.without("shots")]:
+            raise VsbenchError(
+                f"{self.path or self.dataset.name} serves for training only: {some(untestable, 3)} "
+                "cannot be tested without shots (the key change_points)"
+            )
+
+    @property
+    def surveys(self) -> list[Survey]:
+        return [self.survey, *self.extra.values()]
+
+    def task(self, inputs: Inputs, supervised: bool) -> Task:
+        for dataset in (survey.dataset for survey in self.surveys):
+            streams = dataset.stream_spaces()
+            for name in (inputs.features, *inputs.streams):
+                if streams and name not in streams:
+                    raise VsbenchError(
+                        f"{dataset.name} has no stream {name}, only {some(streams)}. Pick one with "
+                        "--features, or add one with `vsbench data import --stream`"
+                    )
+        location = relative(self.path, self.store.folder) if self.path else None
+        task = make_task(self.survey, self.extra, self.splits, inputs, supervised, location)
+        for name, other in self.extra.items():
+            if (width := other.inventory.widths[inputs.features]) != task.features.width:
+                raise VsbenchError(
+                    f"the feature spaces of {self.dataset.name} and {name} differ: "
+                    f"{task.features.width} and {width} dimensions"
+                )
+        return task
+
+    def plan(self, method: BaseMethod, seeds: int, settings: Settings) -> Plan:
+        options = method.options.model_dump(mode="json")
+        plugin = self.registry.plugin_file(method.name)
+        traced = trace(type(method), plugin, self.store.folder, CALLERS)
+        traced.code.files = named_files(options, self.store.folder)
+        info = MethodInfo(
+            method=method.name,
+            version=str(method.version),
+            options=options,
+            supervised=isinstance(method, SupervisedMethod),
+            checkpoint=_checkpoint_rule(method),
+            source=traced.code.source,
+        )
+        changed = method.options.model_dump(mode="json", exclude_defaults=True)
+        task = self._checked_task(method, traced)
+        experiment = Experiment(**dict(info), **dict(task), changed_options=changed)
+        kin = self.kin_of(experiment, self._stored)
+        own = (other.id for other in kin if other.place == experiment.place)
+        experiment.id = next(own, None) or keys.experiment_name(experiment)
+
+        spec, jobs = str(self.path or self.dataset.name), []
+        inventories = {name: survey.inventory for name, survey in self.extra.items()}
+        for fold, videos in enumerate(self.splits.folds):
+            held = []
+            if isinstance(method, SupervisedMethod):
+                held = videos.validation_keys(method.validation_share, self.survey.inventory.groups)
+            of_fold = keys.fold_key(experiment, fold, held)
+            for seed in range(seeds):
+                key = keys.job_key(of_fold, seed)
+                job = Job(
+                    runs=self.store.folder,
+                    id=self._job_id(experiment, kin, fold, seed, key),
+                    key=key,
+                    info=info,
+                    code=traced.code,
+                    trains=method.trains(),
+                    uses_torch=traced.imports_torch
+                    or (method.trains() and traced.may_use("torch")),
+                    plugins=self.registry.files,
+                    dataset=spec,
+                    data=DataInfo.of(task),
+                    inputs=task.inputs,
+                    inventories={spec: self.survey.inventory} | inventories,
+                    fold=fold,
+                    videos=videos.model_copy(update={"validation": held}),
+                    seed=seed,
+                    settings=settings,
+                )
+                jobs.append(job)
+        jobs.sort(key=lambda job: job.seed)
+        count = len(self.splits.folds)
+        experiment.jobs = [[job.id for job in jobs[s * count :][:count]] for s in range(seeds)]
+        return Plan(experiment, jobs)
+
+    @cached_property
+    def _stored(self) -> list[Experiment]:
+        return self.store.experiments()
+
+    def kin_of(self, experiment: Experiment, others: Sequence[Experiment]) -> list[Experiment]:
+        """Those that ask the same of the same data, wherever its file was."""
+        key = keys.experiment_key(experiment)
+        return [
+            other
+            for other in others
+            if other.label == experiment.label
+            and (
+                migrations.is_forerunner(other, experiment, self.surveys)
+                if other.released_content
+                else keys.experiment_key(other) == key
+            )
+        ]
+
+    def _job_id(
+        self, experiment: Experiment, kin: list[Experiment], fold: int, seed: int, key: str
+    ) -> str:
+        """A stored job keeps its name."""
+        for id in (other.jobs[seed][fold] for other in kin if seed < other.seeds):
+            with contextlib.suppress(Damaged):
+                if (record := self.store.job(id).record()) and record.key in (None, key):
+                    return id
+        return self.store.job_id(key, keys.job_name(experiment, fold, seed, key))
+
+    def declare(self, plan: Plan) -> None:
+        """Store the experiment, and take over what an earlier vsbench did of it."""
+        experiment, item = (
+            plan.experiment,
+            self.registry.entry("method", plan.experiment.method).item,
+        )
+        for old in self.kin_of(experiment, self._stored):
+            if old.released_content and old.source == migrations.released_source(item):
+                if old.id == experiment.id and old.seeds > experiment.seeds:
+                    method = self.registry.method(old.method)(**experiment.changed_options)
+                    plan = self.plan(method, old.seeds, plan.jobs[0].settings)
+                for job in plan.jobs:
+                    job.adopt(item, old.source)
+        self.store.declare(plan.experiment)
+        for survey in self.surveys:
+            survey.remember()
+
+    def _checked_task(self, method: BaseMethod, traced: Traced) -> Task:
+        needs, supervised = listed(method.needs), isinstance(method, SupervisedMethod)
+        for name in set(needs) - set(DETAILS):
+            raise unknown(f"need of {method.name}", name, DETAILS)
+        further = tuple(sorted(set(listed(method.streams)) - {FEATURES}))
+        # It gets those that its code names, so that a change to the others retrains nothing.
+        details = tuple(name for name in DETAILS if name in needs or traced.may_use(name))
+        with about(method.name) if further else contextlib.nullcontext():
+            task = self.task(Inputs(self.features, further, details), supervised)
+        for survey, name in ((survey, name) for survey in self.surveys for name in needs):
+            if absent := survey.inventory.without(name):
+                raise VsbenchError(
+                    f"{method.name} needs each video's {name}, and {survey.dataset.name} has none "
+                    f"for {some(sorted(absent), 3)}"
+                )
+        if method.trains():
+            self._check_training_videos(method.name, supervised)
+        return task
+
+    def _check_training_videos(self, name: str, supervised: bool) -> None:
+        for number, fold in enumerate(self.splits.folds):
+            if not fold.train and not fold.extra:
+                raise VsbenchError(f"{name} needs training videos, and fold {number} has none")
+            sides = [(self.survey, fold.train + fold.named_validation)]
+            sides += [(self.extra[other], ids) for other, ids in fold.extra.items()]
+            for survey, ids in sides if supervised else ():
+                if unlabelled := [id for id in ids if id in survey.inventory.without("importance")]:
+                    raise VsbenchError(
+                        f"{name} needs labels, and {survey.dataset.name} has none for "
+                        f"{some(unlabelled, 3)}. Add them with `vsbench data import`"
+                    )
+
+
+def _checkpoint_rule(method: BaseMethod) -> str:
+    if method.checkpoint not in (allowed := [rule for rule in CHECKPOINTS if rule != "test"]):
+        raise unknown(f"checkpoint of {method.name}", str(method.checkpoint), allowed)
+    return method.checkpoint if method.trains() else "none"

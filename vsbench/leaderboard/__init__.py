@@ -1,0 +1,1 @@
+"""Suites, their entries, and the pages made of them."""

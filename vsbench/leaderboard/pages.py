@@ -1,0 +1,251 @@
+"""Leaderboard pages, made from the stored predictions."""
+
+import difflib
+import logging
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from vsbench._util.errors import VsbenchError, about, some, unknown
+from vsbench._util.files import PathLike, write_text
+from vsbench.api.protocol import CHECKPOINTS
+from vsbench.data.splits import make_splits
+from vsbench.data.survey import Survey
+from vsbench.leaderboard.headline import Headline, with_headline
+from vsbench.leaderboard.quoted import Quoted, quoted_section
+from vsbench.leaderboard.studies import Study, study_sections
+from vsbench.leaderboard.suites import Suite, read_definition, read_suites
+from vsbench.registry import Registry
+from vsbench.report.blocks import (
+    Block,
+    group_notes,
+    heading,
+    marked_names,
+    metric_cells,
+    metric_header,
+)
+from vsbench.report.formats import as_markdown, escape_markdown
+from vsbench.report.html import Section, page
+from vsbench.results.aggregation import score_runs
+from vsbench.results.comparisons import groups
+from vsbench.results.evaluator import Evaluator
+from vsbench.results.result import DEFAULT_METRICS, Result
+from vsbench.store.query import Run, data_changes, load_run
+
+log = logging.getLogger("vsbench")
+GENERATED = "<!-- Made by `vsbench leaderboard build`. -->"
+
+
+def build_leaderboard(
+    folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
+) -> list[Path]:
+    """Write the Markdown pages, index.html and a README's table. Returns the paths that changed.
+
+    Args:
+        folder: The folder of the suites' files.
+        plugins: Python files to load beside the installed plugins.
+    """
+    pages = _pages(Path(folder), Registry(plugins), cached=True)
+    changed = [path for path, text in pages.items() if _stored(path) != text]
+    for path in changed:
+        write_text(path, pages[path])
+    return changed
+
+
+def _stored(path: Path) -> str:
+    return path.read_text("utf-8") if path.exists() else ""
+
+
+def verify_leaderboard(
+    folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
+) -> None:
+    """Score every stored prediction afresh, and raise an error if any page would change.
+
+    Args:
+        folder: The folder of the suites' files.
+        plugins: Python files to load beside the installed plugins.
+    """
+    registry = Registry(plugins)
+    for suite in read_suites(folder).values():
+        for entry in _entries(suite):
+            _check_entry(suite, entry, registry)
+    for path, text in _pages(Path(folder), registry, cached=False).items():
+        if (stored := _stored(path)) != text:
+            changes = difflib.unified_diff(stored.splitlines(), text.splitlines(), n=0, lineterm="")
+            shown = "\n".join(line[:200] for line in islice(changes, 3, 9))
+            raise VsbenchError(
+                f"{path} (-) differs from what the stored predictions give (+):\n{shown}\n"
+                "If they are right, run `vsbench leaderboard build`"
+            )
+
+
+def _check_entry(suite: Suite, entry: Run, registry: Registry) -> None:
+    made, again = entry.experiment, f"Run `vsbench leaderboard run {suite.name}`"
+    if len({job.record.program for job in entry.jobs}) > 1:
+        raise VsbenchError(f"{suite.name}'s jobs of {made.label} come from different code. {again}")
+    if made.origin == "submitted":
+        return
+    if made.method not in registry.entries["method"]:
+        log.info("%s is not installed: its version in %s is not checked.", made.label, suite.name)
+        return
+    method = registry.method(made.method)
+    if str(method.version) != made.version:
+        versions = f"version {made.version} of {made.method}, which is now at {method.version}"
+        raise VsbenchError(f"{suite.name} has {versions}. {again}")
+    with about(f"{suite.name}: {made.label}"):
+        options = method.validate_options(made.changed_options).model_dump(mode="json")
+    if not made.agrees_with(options):
+        raise VsbenchError(
+            f"{suite.name} has {made.label} with defaults that have changed. {again}"
+        )
+
+
+def _entries(suite: Suite) -> list[Run]:
+    """What is published must be whole, so here any damage is an error."""
+    store = suite.store
+    runs = [load_run(store, entry) for entry in store.experiments()]
+    for error in (*store.damage.values(), *(error for run in runs for error in run.damage)):
+        raise error
+    return runs
+
+
+def _score(suite: Suite, registry: Registry, cached: bool) -> list[Result]:
+    if not (runs := [run for run in _entries(suite) if run.jobs]):
+        return []
+    dataset = registry.dataset(suite.dataset_spec(registry))
+    cache = suite.store.cache if cached else None
+    survey, sibling = Survey(dataset, cache), partial(registry.sibling, dataset)
+    splits = make_splits(suite.splits_spec(), dataset, survey.inventory.groups, sibling)
+    made_on = suite.features, runs[0].experiment.features.content, splits.digest
+    with about(suite.file):
+        if dataset.synthetic:
+            raise VsbenchError(f"{dataset.name} is synthetic, and so cannot have a leaderboard")
+        for entry in (run.experiment for run in runs):
+            own = entry.features.name, entry.features.content, entry.splits.digest
+            if own != made_on or data_changes(entry, survey):
+                raise VsbenchError(
+                    f"{entry.label} was made on other data or splits than the suite's"
+                )
+        metrics = registry.metrics([*DEFAULT_METRICS, suite.rank_by])
+    results = score_runs(Evaluator(survey, suite.protocol, metrics, cache), runs)
+    return groups(results, suite.rank_by)[0]
+
+
+def _suite_section(suite: Suite, results: Sequence[Result]) -> Section:
+    command = f"vsbench leaderboard run {suite.name}"
+    if not results:
+        return Section(
+            suite.name,
+            [f"Not yet run ({suite.dataset}, splits {suite.splits}). To fill it: {command}"],
+        )
+    metrics, (names, notes) = results[0].metrics, marked_names(results, provenance=False)
+    rows = list(zip(names, results, strict=True))
+    blocks = [
+        Block(title, ["method", *metric_header(metrics)], table)
+        for title, supervised in (("Without labels", False), ("With labels", True))
+        if (
+            table := [
+                [name, *metric_cells(r, metrics)] for name, r in rows if r.supervised == supervised
+            ]
+        )
+    ]
+    blocks[-1].notes = group_notes(results, notes)
+    header = ["method", "made", "labels", "checkpoint", "device", "seeds", "CPU s per job"]
+    blocks.append(
+        Block("How each entry was made", header, list(map(_provenance, results)), text_columns=5)
+    )
+    paragraphs = [
+        f"{heading(results)}. Protocol: {results[0].protocol}. Ordered by {suite.rank_by}."
+    ]
+    if absent := [
+        entry.name for entry in suite.methods if entry.name not in {r.method for r in results}
+    ]:
+        paragraphs.append(f"Not yet run: {some(absent, 50)}. To fill them in: {command}")
+    return Section(suite.name, paragraphs, blocks)
+
+
+def _provenance(result: Result) -> list[str]:
+    return [
+        result.label,
+        "run by vsbench" if result.origin == "vsbench" else "submitted",
+        "with" if result.supervised else "without",
+        CHECKPOINTS[str(result.checkpoint)],
+        "; ".join(result.devices),
+        str(result.seeds),
+        "n/a" if result.cpu_seconds is None else f"{result.cpu_seconds:.0f}",
+    ]
+
+
+def _markdown(sections: Sequence[Section]) -> str:
+    parts = [GENERATED]
+    for index, section in enumerate(sections):
+        parts.append(f"{'##' if index else '#'} {escape_markdown(section.heading)}")
+        parts += [*map(escape_markdown, section.paragraphs), *map(as_markdown, section.blocks)]
+    return "\n\n".join(parts) + "\n"
+
+
+def _boards_of(
+    suites: Iterable[str],
+    entries: Iterable[str],
+    boards: Mapping[str, list[Result]],
+    registry: Registry,
+) -> dict[str, list[Result]]:
+    """An entry may be still to run, but it must be of a method that exists."""
+    for name in suites:
+        if name not in boards:
+            raise unknown("suite", name, boards)
+    entered = (result.method for board in boards.values() for result in board)
+    known = dict.fromkeys([*entered, *registry.entries["method"]])
+    for name in entries:
+        if name not in known and name.partition(" ")[0] not in known:
+            raise unknown("method", name, known)
+    return {name: boards[name] for name in suites}
+
+
+def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
+    suites = read_suites(folder)
+    boards = {name: _score(suite, registry, cached) for name, suite in suites.items()}
+    order = sorted(suites, key=lambda name: not boards[name])
+    contents = {name: [_suite_section(suites[name], boards[name])] for name in order}
+    pages, quotes = {}, folder / "pages/quoted.yaml"
+    quoted = read_definition(Quoted, quotes) if quotes.exists() else Quoted()
+    for path in sorted(folder.glob("pages/*.yaml")):
+        if path.stem in contents:
+            raise VsbenchError(f"{path} has the name of a suite")
+        if path == quotes:
+            contents[path.stem] = [quoted_section(quoted)]
+        elif path.stem == "readme":
+            headline = read_definition(Headline, path)
+            with about(path):
+                readme = Path(os.path.normpath(folder / headline.file))
+                shown = _boards_of(headline.suites, headline.methods, boards, registry)
+                pages[readme] = with_headline(readme, headline, shown)
+        else:
+            study = read_definition(Study, path)
+            with about(path):
+                shown = _boards_of(study.suites, study.entries, boards, registry)
+                contents[path.stem] = study_sections(study, shown, quoted)
+
+    links = [
+        f"- [{escape_markdown(sections[0].heading)}](<{name}.md>)"
+        for name, sections in contents.items()
+    ]
+    index = "\n".join(
+        [
+            GENERATED,
+            "",
+            "# Leaderboards",
+            "",
+            *links,
+            "- [All of these on one page](index.html)",
+            "",
+        ]
+    )
+    everything = [section for sections in contents.values() for section in sections]
+    pages |= {folder / f"{name}.md": _markdown(sections) for name, sections in contents.items()}
+    return pages | {
+        folder / "README.md": index,
+        folder / "index.html": page("vsbench leaderboards", everything) + "\n",
+    }

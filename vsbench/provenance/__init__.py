@@ -1,0 +1,1 @@
+"""Which code a result rests on."""

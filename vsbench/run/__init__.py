@@ -1,1 +1,0 @@
-"""Planning jobs and placing them on workers."""

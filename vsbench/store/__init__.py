@@ -1,0 +1,1 @@
+"""The runs folder: keys, records, folders, migrations and the query over them."""
