@@ -14,9 +14,10 @@ if parser.parse_args().what == "videos":
     for count in (3_000, 30_000):
         with tempfile.TemporaryDirectory() as runs:
             data = write_dataset(Path(runs, "data.h5"), count, steps=200, width=64)
-            for arguments in (("run", "-m", "random", "-d", data), ("compare",)):
+            run = ("run", "-m", "random", "-d", data)
+            for name, arguments in {"run": run, "run again": run, "compare": ("compare",)}.items():
                 seconds, peak = command(*arguments, "--runs", runs)
-                print(f"{arguments[0]}, {count} videos: {seconds:.1f} s, {peak:.0f} MB", flush=True)
+                print(f"{name}, {count} videos: {seconds:.1f} s, {peak:.0f} MB", flush=True)
 else:
     for steps in (2_000, 20_000):
         with tempfile.TemporaryDirectory() as runs:

@@ -28,10 +28,6 @@ def real():
     return folder
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "gpu: needs a CUDA device")
-
-
 def pytest_runtest_setup(item):
     if item.get_closest_marker("gpu"):
         import torch

@@ -115,8 +115,11 @@ def _largest_array() -> int:
 
 
 def _cancel(submitted: list[Any], on_slurm: bool) -> None:
-    if on_slurm and submitted:
-        # submitit ignores the SIGTERM that a plain scancel sends first.
-        _ask("scancel", "--signal=KILL", *{each.job_id.partition("_")[0] for each in submitted})
-    for each in () if on_slurm else submitted:
-        each.cancel(check=False)
+    if not on_slurm:
+        for each in submitted:
+            each.cancel(check=False)
+    elif arrays := {each.job_id.partition("_")[0] for each in submitted}:
+        _ask("scancel", "--state=PENDING", *arrays)
+        # submitit ignores the SIGTERM of a plain scancel, and would run on until it is killed.
+        _ask("scancel", "--state=RUNNING", "--signal=HUP", *arrays)
+        _ask("scancel", *arrays)
