@@ -121,7 +121,7 @@ def test_networks_load_where_no_numba_cache_can_be_written():
     code = (
         "from numba.core import caching; caching.CacheImpl._locator_classes = []\n"
         "import vsbench.training.lstm, vsbench.evaluation.ranks, vsbench.evaluation.segmentation\n"
-        "from vsbench.training import recurrence; print(recurrence.padded(9))"
+        "from vsbench.training._kernels import recurrence; print(recurrence.padded(9))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "16\n"
 
