@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from helpers import unavailable
+from helpers import module_or_skip, unavailable
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -66,6 +66,12 @@ def browser():
         yield playwright.chromium.launch(
             executable_path=program, args=["--disable-gpu", "--disable-quic"]
         )
+
+
+@pytest.fixture(scope="session")
+def resnet18():
+    """Its weights in Hugging Face's cache, where vsbench finds them while it is offline."""
+    module_or_skip("huggingface_hub").hf_hub_download("timm/resnet18.tv_in1k", "model.safetensors")
 
 
 @pytest.fixture

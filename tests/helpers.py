@@ -200,7 +200,7 @@ def contents(dataset):
 
     survey = Survey(dataset)
     survey.cover(Inputs())
-    return survey.inventory.model_dump(exclude={"groups"})
+    return survey.inventory.model_dump(exclude={"groups", "titles"})
 
 
 def scores_of(method, video):

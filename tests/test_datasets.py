@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from pathlib import Path
 
 import h5py
@@ -30,6 +31,14 @@ HARMLESS = {
         "features": v["features"][None],
     },
     "half-open shots": lambda v: {"change_points": v["change_points"] + [0, 1]},
+    "lengths as last minus first": lambda v: {"n_frame_per_seg": v["n_frame_per_seg"] - 1},
+    **{
+        f"a last change point off by {off}": lambda v, off=off: {
+            "change_points": v["change_points"] + off * (np.arange(40) == 39).reshape(20, 2)
+        }
+        for off in (-1, 1)
+    },
+    "the mean as user_scores": lambda v: {"user_scores": v["user_summary"].mean(0)[None]},
     "extra key": lambda v: {"notes": "text"},
     **{
         f"no {key}": lambda v, key=key: {key: None}
@@ -57,6 +66,8 @@ BAD = {
     "features must hold numbers": lambda v: {"features": "text"},
     "its features are 7 wide": lambda v: {"features": v["features"][:, 1:]},
     "user_summary has shape": lambda v: {"user_summary": v["user_summary"][:, 5:]},
+    "its picks end at": lambda v: {"picks": np.arange(len(v["picks"]))},
+    "user_summary must be 0 or 1": lambda v: {"user_summary": v["user_summary"] * [[1], [2], [3]]},
     "picks must rise": lambda v: {"picks": v["picks"][::-1]},
     "picks must hold whole numbers": lambda v: {"picks": v["picks"] + 0.5},
     "n_steps is 3": lambda v: {"n_steps": 3},
@@ -80,11 +91,42 @@ def test_a_damaged_file(keep, cause):
     assert f"data.h5: the file is {cause}" in refused("data", "info", path)
 
 
-def test_a_huge_array_is_refused_without_reading_it():
+@pytest.mark.parametrize(
+    ("key", "shape", "what"),
+    [
+        ("features", (10**5, 10**4), "values in one array"),
+        ("features", (400_000, 1000), "steps"),
+        ("user_summary", (5000, 90_000), "annotators"),
+        ("picks", (4 * 10**8,), "steps"),
+    ],
+)
+def test_a_huge_array_is_refused_without_reading_it(key, shape, what):
     with h5py.File(write_h5(), "a") as file:
-        del file["video_2/features"]
-        file["video_2"].create_dataset("features", (10**7, 10**4), "f4", chunks=True)
-    assert "above the limit" in refused("data", "info", "data.h5")
+        del file["video_2"][key]
+        file["video_2"].create_dataset(key, shape, "f4", chunks=True)
+    tracemalloc.start()
+    message, peak = refused("data", "info", "data.h5"), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert f"{what} is above the limit" in message
+    assert peak < 10**8
+
+
+def test_a_metadata_group_and_a_file_that_is_open_already():
+    expected = contents(vsbench.open_dataset(write_h5()))
+    with h5py.File("data.h5", "a") as file:
+        file["metadata/year"] = 2020
+        assert contents(vsbench.open_dataset("data.h5")) == expected
+
+
+def test_grades_in_user_summary_are_read_as_grades():
+    def graded(key):
+        return changed(
+            lambda v: {"user_summary": None, key: 1 + v["user_summary"] * [[1], [2], [4]]}
+        )
+
+    files = (write_h5(f"{key}.h5", graded(key)) for key in ("user_scores", "user_summary"))
+    right, misplaced = (contents(vsbench.open_dataset(file)) for file in files)
+    assert misplaced == right
 
 
 def test_unknown_datasets_and_videos():

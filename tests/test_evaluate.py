@@ -1,9 +1,13 @@
+import io
 import json
+import zipfile
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
+import torch
+from scipy.special import logit
 
 import vsbench
 from helpers import ok, refused, rows, standard_videos, write_h5
@@ -69,14 +73,13 @@ def test_scores_that_vary_within_a_step_are_scored_per_frame(scores):
     [
         ('{"video_1": [1, 2]}', "video_1: 2 scores match neither its"),
         ('{"video_1": [1, NaN]}', "video_1: the list of scores has NaN"),
-        ('{"video_1": [1, -2]}', "video_1: score 1 is negative"),
         ('{"video_1": [1, null]}', "numbers only"),
         ('{"video_1": [[1], [1, 2]]}', "not a regular array"),
-        ('{"video_1": {"summary": [1]}}', "none of the keys"),
+        ('{"video_1": {"other": [1]}}', "none of the keys"),
         ('{"video_1": [1], "video_1": [2]}', "video_1 is there twice"),
         ('{"video_77": [1]}', "data: unknown video 'video_77'"),
         ("{}", "no scores"),
-        ("[1, 2]", "one object"),
+        ("[1, 2]", "must name its videos"),
         ('{"video_1": [1,', "not valid JSON"),
     ],
 )
@@ -126,3 +129,119 @@ def test_keyframes_change_what_the_knapsack_gets_and_nothing_else():
     assert "keyframes" in ok(*command, "--keyframes", 0.3)
     for share in (0, 30, "nan", "most"):
         assert "share such as" in refused(*command, "--keyframes", share)
+
+
+def table(lines, name="s.csv", encoding="utf-8"):
+    Path(name).write_text("\r\n".join(lines), encoding)
+    return name
+
+
+def folder(scores, suffix, save):
+    Path("folder").mkdir()
+    for id, values in scores.items():
+        save(f"folder/{id}{suffix}", values)
+    return "folder"
+
+
+def saved(name, save):
+    save(name)
+    return name
+
+
+def long(scores, form):
+    return [
+        form(id, step, value) for id in scores for step, value in enumerate(scores[id].tolist())
+    ]
+
+
+LAYOUTS = {
+    "an extra key": lambda s: write_json(s | {"epoch": 3, "args": {"lr": 0.1}, "tags": ["a"]}),
+    "an enclosing object": lambda s: write_json({"epoch": 3, "scores": s}),
+    "an enclosing group": lambda s: write_h5(
+        "s.h5", {f"my.h5/{id}": {"scores": s[id]} for id in s}
+    ),
+    "a list of objects": lambda s: write_json([{"video_id": id, "scores": s[id]} for id in s]),
+    "JSON Lines": lambda s: table(
+        (json.dumps({"vid": id, "pred": s[id].tolist()}) for id in s), "s.jsonl"
+    ),
+    "torch": lambda s: saved(
+        "s.pt", lambda n: torch.save({id: torch.tensor(s[id]) for id in s} | {"epoch": 1}, n)
+    ),
+    "a folder of npy": lambda s: folder(s, "_scores.npy", np.save),
+    "a folder of json": lambda s: folder(s, ".json", lambda n, v: write_json({"scores": v}, n)),
+    "a folder of columns": lambda s: folder(s, ".csv", np.savetxt),
+    "a row per score": lambda s: table(["Video,Step,Score", *long(s, "{},{},{}".format)[::-1]]),
+    "the same from Excel": lambda s: table(
+        ["Results", "", "video;score", *long(s, lambda id, _, v: f"{id};{v}".replace(".", ","))],
+        encoding="utf-16",
+    ),
+    "a row per video": lambda s: table(",".join([id, *map(str, s[id])]) for id in s),
+    "a column per video": lambda s: table(
+        [",".join(["", *s])]
+        + [
+            ",".join([str(i), *(str(v[i]) if i < len(v) else "" for v in s.values())])
+            for i in range(max(map(len, s.values())))
+        ]
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_other_layouts_give_the_same_result(scores, layout):
+    assert evaluated(LAYOUTS[layout](scores)) == evaluated(write_json(scores, "plain.json"))
+
+
+def test_scores_that_are_a_frame_short(scores):
+    dataset = vsbench.open_dataset("data.h5")
+    short = {id: dataset.timeline(id).per_frame(values)[:-1] for id, values in scores.items()}
+    assert evaluated(write_json(short)) == evaluated(write_json(scores))
+
+
+def test_logits_have_rank_metrics_and_an_f_once_they_are_declared(scores):
+    expected = vsbench.evaluate(scores, "data.h5")
+    command = ("evaluate", write_json({id: logit(v) for id, v in scores.items()}), "-d", "data.h5")
+    [row] = rows(*command)
+    assert (row["f1"], row["tau_summary"], row["tau"]) == (None, None, expected["tau"])
+    assert "F is n/a: it depends on where 0 lies" in ok(*command)
+    assert "add --logits" in ok(*command, "--format", "html")
+    assert rows(*command, "--logits")[0]["f1"] == expected["f1"]
+
+
+def test_a_finished_summary_is_scored_as_it_is(scores):
+    dataset = vsbench.open_dataset("data.h5")
+    masks = {
+        id: np.arange(dataset.timeline(id).n_frames) % 100 < n
+        for id, n in zip(scores, (9, 40), strict=True)
+    }
+    command = (
+        "evaluate",
+        write_json({id: {"summary": masks[id] * 1} for id in masks}),
+        "-d",
+        "data.h5",
+    )
+    expected = [vsbench.f_measure(masks[id], dataset.labels(id).summaries) for id in masks]
+    assert rows(*command)[0]["f1"] == pytest.approx(np.mean(expected))
+    assert "scored as they are" in ok(*command, "--format", "html")
+    assert "1 of 2 exceed the 15% budget" in ok(*command)
+    [decoded] = rows(*command, "--decode")
+    chosen = vsbench.keyshot_summary(masks["video_1"], dataset.timeline("video_1"))
+    references = dataset.labels("video_1").summaries
+    assert decoded["per_video"]["video_1"]["f1"] == pytest.approx(
+        vsbench.f_measure(chosen, references)
+    )
+
+
+@pytest.mark.parametrize(("name", "constant"), [("summe", 40.64), ("tvsum", 56.58)])
+def test_the_standard_sets_score_without_their_features(real, name, constant):
+    labels = vsbench.open_dataset(real / f"h5/{name}_labels.h5")
+    ones = {id: np.ones(len(labels.timeline(id).picks)) for id in labels.ids}
+    assert vsbench.evaluate(ones, name, metrics=["f1"])["f1"] == pytest.approx(constant, abs=0.03)
+
+
+def test_a_huge_array_is_refused_by_its_header(scores):
+    header = io.BytesIO()
+    layout = {"descr": "<f4", "fortran_order": False, "shape": (600_000_000,)}
+    np.lib.format.write_array_header_1_0(header, layout)
+    with zipfile.ZipFile("s.npz", "w") as archive:
+        archive.writestr("video_1.npy", header.getvalue())
+    assert "600,000,000 frames is above the limit" in refused("evaluate", "s.npz", "-d", "data.h5")

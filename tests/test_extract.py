@@ -1,4 +1,6 @@
+import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
@@ -7,6 +9,7 @@ import torch
 
 import vsbench
 from helpers import invoke, module_or_skip, ok, refused
+from vsbench.data import downloads
 from vsbench.data.collections import GOOGLENET_SPACE
 from vsbench.video.extractors import GoogLeNet
 
@@ -53,8 +56,8 @@ def test_a_rotated_video_has_the_features_of_the_upright_one(extract):
 
 
 def test_an_interrupted_run_continues_and_a_bad_file_loses_nothing(extract):
-    for name in ("a", "c"):
-        write_video(f"clips/{name}.MP4")
+    for start, name in enumerate("ac", 1):
+        write_video(f"clips/{name}.MP4", start=start)
     Path("clips/b.mp4").write_text("not a video")
     Path("clips/notes.txt").touch()
     Path("STOP").touch()
@@ -84,7 +87,7 @@ def test_an_existing_dataset_is_never_spoiled(extract):
     assert Path("videos.h5").read_bytes() == content
 
 
-def test_resnet18_reproduces_the_published_features(real):
+def test_resnet18_reproduces_the_published_features(real, resnet18):
     ok("data", "extract", real / "videos/Jumps.webm", "--stride", 30)
     ours, published = vsbench.open_dataset("videos.h5"), vsbench.open_dataset("summe-resnet18")
     first, second = ours.video("video_1"), published.video("video_12")
@@ -147,3 +150,67 @@ def test_any_timm_model_and_what_can_go_wrong_with_weights(monkeypatch):
     assert "cannot be read as weights" in refused(*command, "resnet18", "--weights", "in.mp4")
     assert "Did you mean" in refused(*command, "timm:resnet18x")
     assert "--weights" in refused(*command, "googlenet")
+
+
+def clips(*names):
+    """Each with a length of its own, which tells it from the others."""
+    return [write_video(name, np.arange(30 + 5 * n) / 10) for n, name in enumerate(names)]
+
+
+def assert_each_has_its_own_labels(names, typed):
+    lines = (f"{name},0,{(n + 1) / 10}" for n, name in enumerate(typed))
+    Path("labels.csv").write_text("\n".join(["video,start,end", *lines]))
+    ok("data", "import", "videos.h5", "--labels", "labels.csv")
+    dataset = vsbench.open_dataset("videos.h5")
+    found = {
+        round(dataset.timeline(id).n_frames / 5) - 6: dataset.labels(id).summaries.sum()
+        for id in dataset.ids
+    }
+    assert found == {n: n + 1 for n in range(len(names))}
+
+
+def test_files_that_are_named_like_ids_keep_their_labels(extract):
+    names = ["intro", *sorted(f"video_{n}" for n in (1, 2, 3, 10, 11))]
+    ok(*extract, *clips(*(f"{name}.mp4" for name in names)))
+    assert_each_has_its_own_labels(names, names)
+
+
+def test_a_name_that_could_mean_two_videos_is_refused(extract):
+    names = ["clip.mov", "clip.mp4", "video_1.mp4"]
+    files = clips(*names)
+    ok(*extract, *files[:2])
+    ok(*extract, files[2])
+    assert_each_has_its_own_labels(names, names)
+    for name in ("clip", "video_1"):
+        Path("s.json").write_text(json.dumps({name: [1] * 4}))
+        Path("splits.json").write_text(json.dumps({"train": [], "test": [name]}))
+        Path("labels.csv").write_text(f"video,start,end\n{name},0,1")
+        for command in (
+            ("evaluate", "s.json", "-d", "videos.h5"),
+            ("run", "-m", "random", "-d", "videos.h5", "--splits", "splits.json"),
+            ("data", "import", "videos.h5", "--labels", "labels.csv", "--replace"),
+        ):
+            assert f"'{name}' could be any of" in refused(*command)
+
+
+def test_a_file_is_stored_once_and_its_title_serves_in_split_files(extract, in_process):
+    clips("vids/day1/clip.mp4", "vids/day2/clip.mp4")
+    Path("vids/notes.txt").touch()
+    assert "Passing over notes.txt in vids" in invoke(*extract, "vids").stderr
+    assert "stored already, as day1/clip.mp4" in invoke(*extract, "vids/day1").stderr
+    assert len(vsbench.open_dataset("videos.h5").ids) == 2
+    Path("s.json").write_text('{"train": ["day1/clip"], "test": ["videos.h5/day2/clip"]}')
+    [result] = vsbench.benchmark("random", "videos.h5", splits="s.json")
+    assert list(result.predictions[0]) == ["video_2"]
+
+
+def test_offline_stops_a_models_download_and_a_download_says_its_size(monkeypatch, caplog):
+    hub = module_or_skip("huggingface_hub")
+    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(hub, "get_hf_file_metadata", lambda url: SimpleNamespace(size=47e6))
+    monkeypatch.setattr(hub, "hf_hub_download", lambda *_: "fetched")
+    assert "VSBENCH_OFFLINE is set" in refused("data", "extract", write_video("in.mp4"))
+    monkeypatch.setattr(downloads, "offline", lambda: False)
+    with caplog.at_level("INFO", "vsbench"):
+        assert downloads.hub_file("some/model", "weights") == Path("fetched")
+    assert "Downloading some/model from Hugging Face (47 MB)" in caplog.text

@@ -2,6 +2,7 @@ import csv
 import json
 from fractions import Fraction
 from itertools import product
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -185,3 +186,14 @@ def test_keyframes_are_the_steps_that_too_few_others_beat(scores, share):
     room = max(1, round(share * len(scores)))
     expected = [score > 0 and sum(other > score for other in scores) < room for score in scores]
     assert as_keyframes(np.array([scores], float), share)[0].tolist() == expected
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 4), st.integers(1, 9)), min_size=1, max_size=40),
+    st.integers(0, 90),
+)
+def test_the_table_for_long_videos_chooses_as_or_tools_does(items, capacity):
+    values, weights = zip(*items, strict=True)
+    expected = vsbench.knapsack(values, weights, capacity)
+    with mock.patch("vsbench.evaluation.knapsack.LARGEST_FOR_OR_TOOLS", -1):
+        assert vsbench.knapsack(values, weights, capacity).tolist() == expected.tolist()

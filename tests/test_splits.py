@@ -12,13 +12,14 @@ from hypothesis import strategies as st
 from helpers import ok, refused, rows, standard_videos, write_h5, write_plugin
 from vsbench import VsbenchError
 from vsbench.data.splits import make_splits
+from vsbench.data.survey import Survey
 from vsbench.registry import Registry
 
 
 def splits_of(spec, dataset):
     registry = Registry()
     opened = registry.dataset(dataset)
-    return make_splits(spec, opened, {}, partial(registry.sibling, opened))
+    return make_splits(spec, Survey(opened), partial(registry.sibling, opened))
 
 
 @pytest.mark.parametrize("count", [2, 5, 24])
@@ -189,7 +190,7 @@ def test_a_dataset_declares_its_default_splits(declared, in_process):
 def test_no_generated_split_separates_a_group(numbers, name):
     dataset = SimpleNamespace(ids=[f"v{i}" for i in range(len(numbers))])
     groups = {id: str(number) for id, number in zip(dataset.ids, numbers, strict=True) if number}
-    folds = make_splits(name, dataset, groups, None).folds
+    folds = make_splits(name, SimpleNamespace(dataset=dataset, groups=lambda _: groups), None).folds
     for fold in folds:
         sides = set(fold.train) - set(fold.validation), fold.validation, fold.test
         first, second, third = ({groups.get(id, id) for id in side} for side in sides)
@@ -207,3 +208,15 @@ def test_a_files_groups_hold_and_a_split_file_may_not_separate_them(in_process):
     Path("s.txt").write_text("data/0/video_1,video_2/video_3")
     message = refused("run", "-m", "random", "-d", "data.h5", "--splits", "s.txt")
     assert "video_1 (training) and video_3 (test) are of one group" in message
+
+
+def test_identical_videos_stay_on_one_side(in_process):
+    videos = standard_videos(8)
+    videos |= {f"copy_{id}": video for id, video in videos.items()}
+    for name in ("cv5", "random5"):
+        for fold in splits_of(name, write_h5(videos=videos)).folds:
+            for side in (fold.test, fold.validation):
+                assert len(side) == 2 * len({id.removeprefix("copy_") for id in side})
+    Path("s.txt").write_text("data/0/video_1,video_2/copy_video_2")
+    message = refused("run", "-m", "random", "-d", "data.h5", "--splits", "s.txt")
+    assert "the videos identical to copy_video_2" in message

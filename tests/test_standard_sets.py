@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import h5py
@@ -11,7 +12,8 @@ import pytest
 import vsbench
 from helpers import refused, rows, standard_video, write_h5, write_plugin
 from vsbench.data import collections, downloads
-from vsbench.data.formats.hdf5 import TVSUM_ANNOTATIONS, standard_file
+from vsbench.data.collections import standard_file
+from vsbench.data.formats.hdf5 import TVSUM_ANNOTATIONS
 
 
 @pytest.fixture(scope="module")
@@ -137,3 +139,16 @@ def test_a_copy_of_a_standard_file_is_known_by_its_checksum(standard, mirror):
         rows(*standard, "run", "-m", "random", "-d", "copy.h5", "--splits", "s.json")[0]["n_videos"]
         == 1
     )
+
+
+def test_other_copies_of_the_training_sets_serve_by_path(standard, mirror, in_process, monkeypatch):
+    Path("datasets").mkdir()
+    for name in ("summe", "ovp"):
+        with h5py.File(shutil.copy(mirror / standard_file(name), "datasets"), "a") as file:
+            file.attrs["remade"] = True
+    monkeypatch.delenv("VSBENCH_MIRROR")
+    summe, ovp = (f"../datasets/{standard_file(name)}" for name in ("summe", "ovp"))
+    fold = {"train_keys": [f"{ovp}/video_1", f"{ovp}/video_2"], "test_keys": [f"{summe}/video_1"]}
+    Path("s.yml").write_text(json.dumps([fold]))
+    [row] = rows(*standard, "run", "-m", "counting", "-d", summe[3:], "--splits", "s.yml")
+    assert row["score_mean"] == 2

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import vsbench
 from helpers import invoke, ok, refused, rows, standard_videos, write_h5, write_plugin
-from vsbench.data.streams import at_steps
+from vsbench.data.importing.streams import at_steps
 
 pytestmark = pytest.mark.usefixtures("in_process")
 READER = """

@@ -265,7 +265,7 @@ def test_without_the_extra_the_commands_say_how_to_install_it(monkeypatch):
     assert "pip install '.[video]'" in refused("data", "extract", "in.mp4")
 
 
-def test_a_real_video_with_no_other_argument_plays_in_a_browser(real, browser):
+def test_a_real_video_with_no_other_argument_plays_in_a_browser(real, browser, resnet18):
     ok("summarize", real / "videos/Jumps.webm", "--output", "out.mp4")
     Path("play.html").write_text('<video src="out.mp4" muted></video>')
     page = browser.new_page()

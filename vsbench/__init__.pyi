@@ -25,6 +25,7 @@ from .commands.benchmark import benchmark as benchmark
 from .commands.compare import compare as compare
 from .commands.evaluate import evaluate as evaluate
 from .commands.extract import extract as extract
+from .commands.importing import import_dataset as import_dataset
 from .commands.listing import available as available
 from .commands.listing import dataset_info as dataset_info
 from .commands.listing import describe as describe
@@ -33,7 +34,6 @@ from .commands.runs import prune_runs as prune_runs
 from .commands.runs import remove_runs as remove_runs
 from .commands.summarize import Summary as Summary
 from .commands.summarize import summarize as summarize
-from .data.importing import import_dataset as import_dataset
 from .evaluation.correlation import rank_correlation as rank_correlation
 from .evaluation.fmeasure import f_measure as f_measure
 from .evaluation.keyshots import keyshot_summary as keyshot_summary

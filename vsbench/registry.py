@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import pluggy
 
@@ -22,7 +22,7 @@ from vsbench.api.dataset import Dataset
 from vsbench.api.extractor import Extractor
 from vsbench.api.method import BaseMethod, LazyMethod, Method, SupervisedMethod
 from vsbench.api.metric import NEEDED_LABELS, Metric
-from vsbench.data.collections import NAMES
+from vsbench.data.collections import GOOGLENET_SPACE, NAMES, standard_file
 from vsbench.data.formats.hdf5 import Hdf5Dataset
 from vsbench.provenance.code import trace
 from vsbench.provenance.modules import CORE, import_beside, import_file
@@ -65,6 +65,8 @@ class Registry:
         self._manager = pluggy.PluginManager(CORE)
         self._manager.add_hookspecs(hooks)
         self._opened: dict[str, Dataset] = {}
+        self.places: dict[str, str] = {}
+        """The files that stand for sibling collections."""
         self._nearest = self.files[-1].parent if self.files else None
 
         installed = [
@@ -182,8 +184,27 @@ class Registry:
             self._opened[key] = dataset
         return self._opened[key]
 
-    def sibling(self, dataset: Dataset, collection: str) -> Dataset:
-        """Another collection in the same feature space, to train on as well."""
+    def for_scoring(self, spec: PathLike) -> Dataset:
+        """The dataset, or a stand-in with its labels alone if that spares a download."""
+        if isinstance(found := self.locate(spec), str):
+            item = self.entries["dataset"][found].item
+            if (stand_in := item.for_scoring()) is not item:
+                stand_in.open()
+                return cast(Dataset, stand_in)
+        return self.dataset(spec)
+
+    def sibling(self, dataset: Dataset, collection: str, written: str = "") -> Dataset:
+        """Another collection in the same feature space, to train on as well.
+
+        A standard file's siblings may be where a split file says, or beside it.
+        """
+        path, file = getattr(dataset, "path", Path()), standard_file(collection)
+        if dataset.feature_space == GOOGLENET_SPACE or path.name in map(standard_file, NAMES):
+            for place in (Path(written), path.parent / file):
+                if place.name == file and place.is_file():
+                    found = self.dataset(place)
+                    found.name, self.places[collection] = collection, str(place.resolve())
+                    return found
         for name, entry in self.entries["dataset"].items():
             same_space = dataset.feature_space and entry.item.feature_space == dataset.feature_space
             if entry.item.collection == collection and same_space:

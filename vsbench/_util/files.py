@@ -1,6 +1,9 @@
 """Paths as users give them, and files that appear whole or not at all."""
 
+import contextlib
+import logging
 import os
+import stat
 import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator
@@ -8,8 +11,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias, TypeVar
 
-from vsbench._util.errors import unknown
+from vsbench._util.errors import VsbenchError, some, unknown
 
+log = logging.getLogger("vsbench")
 PathLike: TypeAlias = str | os.PathLike[str]
 T = TypeVar("T", bound=PathLike)
 
@@ -28,6 +32,25 @@ def name_or_path(
     if (base / spec).exists() or Path(spec).suffix or len(Path(spec).parts) > 1:
         return base / spec
     raise unknown(kind, str(spec), names)
+
+
+def files_in(folder: Path, suffixes: Collection[str], deep: bool = False) -> list[Path]:
+    """Those with these suffixes. Any others that are not hidden are named in a warning."""
+    found, others = list[Path](), list[Path]()
+    for path in sorted(folder.rglob("*") if deep else folder.iterdir()):
+        name = path.relative_to(folder)
+        if path.suffix.lower() in suffixes and path.is_file():
+            wanted = found
+        else:
+            wanted = [] if deep and path.is_dir() and not path.is_symlink() else others
+        if not any(part.startswith(".") for part in name.parts):
+            wanted.append(path)
+    if not found:
+        raise VsbenchError(f"{folder} has no files that end in {some(suffixes, 30)}")
+    if others:
+        names = (path.relative_to(folder).as_posix() for path in others)
+        log.warning("Passing over %s in %s.", some(names), folder)
+    return found
 
 
 def relative(path: Path, folder: Path) -> str:
@@ -57,6 +80,34 @@ def atomic(path: Path) -> Iterator[Path]:
         yield partial
         partial.replace(path)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def unseen_until_whole(path: Path) -> Iterator[int]:
+    """Like `atomic`, for a large file: yields a descriptor, and on Linux a kill leaves nothing.
+
+    A link stays a link, and the file keeps its mode. Only one process may write `path` at a time.
+    """
+    real = path.resolve()
+    partial = real.with_name(f".{real.name}.partial")
+    partial.unlink(missing_ok=True)
+    try:
+        descriptor = os.open(real.parent, os.O_TMPFILE | os.O_RDWR, 0o666)
+    except (AttributeError, OSError):
+        descriptor = os.open(partial, os.O_CREAT | os.O_RDWR, 0o666)
+    try:
+        yield descriptor
+        if real.exists():
+            with contextlib.suppress(PermissionError):
+                os.fchown(descriptor, real.stat().st_uid, real.stat().st_gid)
+            os.fchmod(descriptor, stat.S_IMODE(real.stat().st_mode))
+        os.fsync(descriptor)
+        if not partial.exists():
+            os.link(f"/proc/self/fd/{descriptor}", partial, src_dir_fd=descriptor)
+        partial.replace(real)
+    finally:
+        os.close(descriptor)
         partial.unlink(missing_ok=True)
 
 

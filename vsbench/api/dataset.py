@@ -25,7 +25,11 @@ class Dataset(ABC):
     default_splits: PathLike | Sequence[Mapping[str, Any]] | None = None
     """A name, a split file, or what a JSON split file holds. None is cv5."""
     collection: str | None = None
-    """The public video collection that the ids refer to, such as "summe"."""
+    """The public video collection that it holds, such as "summe"."""
+    standard_ids: Mapping[str, str] = {}
+    """That collection's id of each video that is one of its own."""
+    notices: Sequence[str] = ()
+    """What every table on this dataset must say."""
     missing: Sequence[str] = ()
     """Videos of that collection which this dataset is known to lack."""
     synthetic: bool = False
@@ -81,6 +85,10 @@ class Dataset(ABC):
             streams={name: video.streams[name] for name in inputs.streams},
             **withheld,
         )
+
+    def for_scoring(self) -> "Dataset":
+        """Asked before `open`: a stand-in that spares a download of features, or else itself."""
+        return self
 
     def stamp(self) -> str | None:
         """Cheap text that changes whenever any content does. With one, hashes are remembered."""

@@ -46,6 +46,8 @@ class Metric(ABC):
     version: ClassVar[int | str] = 1
     needs: ClassVar[Sequence[str]] = ("summaries",)
     """The labels that it takes: "summaries", "grades", or "importance", which any labels have."""
+    order_only: ClassVar[bool] = False
+    """Whether it uses only the order of the scores, and so also takes negative ones."""
 
     @abstractmethod
     def measure(self, scores: Array, reference: Reference) -> float | None:

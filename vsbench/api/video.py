@@ -13,6 +13,8 @@ from vsbench._util.limits import check_limit
 
 FEATURES = "features"
 """The name of the default stream."""
+FRAME_SLACK = 2
+"""Decoders disagree about a video's last frame or two."""
 DETAILS = ("title", "query", "times")
 
 
@@ -59,6 +61,13 @@ def _check_cover(shots: Array, n_frames: int) -> None:
         raise VsbenchError(
             f"shots cover frames {starts[0]} to {stops[-1] - 1}, but n_frames is {n_frames}"
         )
+
+
+def fit_frames(values: Array, n_frames: int) -> Array:
+    """Cut or held to this length, if they miss it by no more than decoders do."""
+    if not 0 < abs(values.shape[-1] - n_frames) <= FRAME_SLACK or not values.size:
+        return values
+    return values[..., np.minimum(np.arange(n_frames), values.shape[-1] - 1)]
 
 
 def shots_between(cuts: ArrayLike) -> Array:
@@ -165,8 +174,10 @@ class Labels:
         if summaries is None and summary is not None:
             single = _per_step_or_frame("gt_summary", summary, timeline)
             summaries = single if len(single) == timeline.n_frames else timeline.per_frame(single)
-        chosen = None if summaries is None else _per_frame("user_summary", summaries, timeline) > 0
+        chosen = None if summaries is None else _chosen(summaries, timeline)
         grades = None if scores is None else _per_frame("user_scores", scores, timeline)
+        if grades is not None and chosen is not None and len(grades) == 1 < len(chosen):
+            grades = None  # the annotators' mean, which their own summaries give too
         if curve is None:
             source = chosen if grades is None else grades
             if source is None:
@@ -188,15 +199,26 @@ class Labels:
 
 def _per_step_or_frame(name: str, values: ArrayLike, timeline: Timeline) -> Array:
     array = numbers(name, values, 1, np.float32)
+    if abs(len(array) - timeline.n_frames) < abs(len(array) - len(timeline.picks)):
+        array = fit_frames(array, timeline.n_frames)
     if len(array) not in (len(timeline.picks), timeline.n_frames):
         raise VsbenchError(f"{name} has {len(array)} values for {len(timeline.picks)} steps")
     return array
 
 
+def _chosen(summaries: ArrayLike, timeline: Timeline) -> Array:
+    marks = _per_frame("user_summary", summaries, timeline)
+    chosen = marks if marks.dtype == bool else marks > 0
+    if chosen is not marks and np.count_nonzero(marks == marks.max()) < np.count_nonzero(chosen):
+        raise VsbenchError("user_summary must be 0 or 1. Grades belong in user_scores")
+    return chosen
+
+
 def _per_frame(name: str, values: ArrayLike, timeline: Timeline) -> Array:
     array = numbers(name, values, 2)
-    if array.shape[1] != timeline.n_frames and len(array) == timeline.n_frames:
+    if abs(len(array) - timeline.n_frames) < abs(array.shape[1] - timeline.n_frames):
         array = array.T
+    array = fit_frames(array, timeline.n_frames)
     if array.shape[1] != timeline.n_frames or not len(array):
         raise VsbenchError(f"{name} has shape {array.shape}, but n_frames is {timeline.n_frames}")
     check_limit("annotators", len(array))

@@ -17,6 +17,13 @@ def _show(info: dict[str, Any]) -> None:
         click.echo(f"{key.replace('_', ' '):20}{'none' if text in (None, '') else text}")
 
 
+def _show_written(path: Path) -> None:
+    from vsbench.data.formats.hdf5_writing import dataset_lock
+
+    with dataset_lock(path):  # another import may be about to replace it
+        _show(vsbench.dataset_info(path))
+
+
 def _folders(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     pairs = dict(item.partition("=")[::2] for item in given)
     if len(pairs) < len(given) or not all(pairs) or not all(pairs.values()):
@@ -61,14 +68,14 @@ def info(plugins: tuple[Path, ...], dataset: str, format: str) -> None:
 def extract(plugins: tuple[Path, ...], /, output: Path, **given: Any) -> None:
     """Add video files, or folders of them, to a dataset."""
     vsbench.extract(output=output, plugins=plugins, **given)
-    _show(vsbench.dataset_info(output))
+    _show_written(output)
 
 
 @data.command("import")
 @click.argument("source", type=Path)
 @click.option("--output", type=Path, metavar="FILE", help="[default: the dataset SOURCE itself]")
 @click.option(
-    "--labels", type=Path, help="SumMe's .mat files, TVSum's .mat or .tsv, or a CSV of time ranges."
+    "--labels", type=Path, help="SumMe's or TVSum's files, DSNet's JSON, or a CSV of time ranges."
 )
 @click.option(
     "--stream",
@@ -83,7 +90,10 @@ def extract(plugins: tuple[Path, ...], /, output: Path, **given: Any) -> None:
 @click.option(
     "--feature-space", metavar="TEXT", help="The model, preprocessing and sampling, to record."
 )
-@click.option("--replace", is_flag=True, help="Overwrite an existing file, labels or stream.")
+@click.option("--append", is_flag=True, help="Add the annotators of --labels to those it has.")
+@click.option(
+    "--replace", is_flag=True, help="Overwrite an existing file, labels, --fps or stream."
+)
 def import_(**given: Any) -> None:
     """Build a dataset from a folder of .npy files, or add labels or streams to one."""
-    _show(vsbench.dataset_info(vsbench.import_dataset(**given)))
+    _show_written(vsbench.import_dataset(**given))

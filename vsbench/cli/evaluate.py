@@ -11,6 +11,8 @@ from vsbench.cli import options
 @click.argument("scores", type=Path, nargs=-1, required=True)
 @click.option("-d", "--dataset", required=True, help="A name or an HDF5 file.")
 @click.option("--name", help="The row's name.  [default: the file's]")
+@click.option("--logits", is_flag=True, help="Put the scores through a sigmoid first.")
+@click.option("--decode", is_flag=True, help="Give 0/1 values per frame to the knapsack too.")
 @options.table
 @click.pass_obj
 def evaluate(
@@ -21,10 +23,10 @@ def evaluate(
     metrics: tuple[str, ...],
     **given: Any,
 ) -> None:
-    """Score another program's output: JSON, npz or HDF5.
+    """Score another program's output: JSON, CSV, NumPy, torch or HDF5 files, or a folder.
 
     Scores are per step or per frame, for any of the videos, by id or title. Several files count
-    as the folds of one method.
+    as the folds of one method. 0 or 1 for each frame is a finished summary.
     """
     result = vsbench.evaluate(
         metrics=options.metrics_for(metrics, format), plugins=plugins, **given

@@ -9,8 +9,10 @@ from vsbench._util.digest import digest
 from vsbench._util.errors import VsbenchError, counted
 from vsbench._util.files import PathLike, listed
 from vsbench.api.protocol import Protocol
-from vsbench.data.formats.score_files import read_scores
+from vsbench.data.formats.predictions import Predictions
+from vsbench.data.formats.score_files import ScoreReader, are_summaries, compacted
 from vsbench.data.survey import Survey
+from vsbench.evaluation.keyshots import capacity
 from vsbench.registry import Registry
 from vsbench.results.aggregation import aggregate
 from vsbench.results.evaluator import Evaluator
@@ -24,6 +26,8 @@ def evaluate(
     dataset: PathLike,
     *,
     name: str | None = None,
+    logits: bool = False,
+    decode: bool = False,
     protocol: Protocol | None = None,
     metrics: Iterable[str] = DEFAULT_METRICS,
     plugins: Iterable[PathLike] = (),
@@ -31,19 +35,32 @@ def evaluate(
     """Score another program's output.
 
     Args:
-        scores: A mapping from videos to their scores, or files of them: one method's folds.
+        scores: A mapping from videos to their scores, or files or a folder of them.
         dataset: A name, or the path of an HDF5 file.
         name: The row's. By default the file's.
+        logits: Put the scores through a sigmoid first.
+        decode: Take 0/1 values per frame as scores for the knapsack, not as finished summaries.
         protocol: How scores become a summary and a number.
         metrics: Their names, or "all".
         plugins: Python files to load beside the installed plugins.
     """
     registry = Registry(plugins)
-    measures, opened = registry.metrics(metrics), registry.dataset(dataset)
+    measures, opened = registry.metrics(metrics), registry.for_scoring(dataset)
     sources: list[Any] = [scores] if isinstance(scores, Mapping) else listed(scores)
-    with opened.held():
-        jobs = [read_scores(source, opened) for source in sources]
-    evaluator = Evaluator(Survey(opened), protocol, measures)
+    reader = ScoreReader(survey := Survey(opened))
+    jobs = [job for source in sources for job in reader.read(source)]
+    evaluator, notices = Evaluator(survey, protocol, measures), []
+    if logits:
+        from scipy.special import expit
+
+        jobs = [Predictions({id: expit(values) for id, values in job.items()}) for job in jobs]
+    evaluator.negative = any(values.min() < 0 for job in jobs for values in job.values())
+    evaluator.finished = not decode and are_summaries(jobs, survey)
+    if evaluator.finished:
+        notices += _summary_notices(jobs, evaluator.protocol)
+    else:
+        with opened.held():
+            jobs = [compacted(job, survey) for job in jobs]
     steps = evaluator.inventory.steps
     if any(len(values) > steps[id] for job in jobs for id, values in job.items()):
         evaluator.shifts = min(evaluator.shifts, SHIFTS_PER_FRAME_SCORES)
@@ -51,9 +68,20 @@ def evaluate(
         raise VsbenchError(f"metrics need labels, and {opened.name} has none for these videos")
     if name is None and len(sources) == 1 and not isinstance(scores, Mapping):
         name = Path(sources[0]).stem
-    times, notices = Counter(id for job in jobs for id in job), []
+    times = Counter(id for job in jobs for id in job)
     if repeated := sum(count > 1 for count in times.values()):
         notices.append(f"Averaged over the files that share them: {counted(repeated, 'video')}.")
-    ranking = digest(evaluator.key, sorted(times))
+    ranking = digest(evaluator.key, evaluator.finished, sorted(times))
     facts = {"method": name or "scores", "ranking": ranking, "notices": notices}
     return aggregate(evaluator, jobs, evaluator.measure(jobs), **facts)
+
+
+def _summary_notices(jobs: list[Predictions], protocol: Protocol) -> list[str]:
+    summaries = [values for job in jobs for values in job.values()]
+    notices = ["These are finished 0/1 summaries, scored as they are: no shots and no knapsack."]
+    if over := [s.mean() for s in summaries if s.sum() > capacity(len(s), protocol.budget)]:
+        notices.append(
+            f"{len(over)} of {len(summaries)} exceed the {100 * protocol.budget:g}% budget, with "
+            f"up to {max(over):.1%} of the frames. F is not comparable with that of others."
+        )
+    return notices

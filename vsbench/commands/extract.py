@@ -7,14 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import h5py
-from filelock import FileLock
-
 from vsbench._util.digest import digest, file_sha256
 from vsbench._util.errors import VsbenchError, about, explain, require
-from vsbench._util.files import PathLike, atomic, listed
-from vsbench.data.formats.annotations import open_hdf5
-from vsbench.data.formats.hdf5 import natural, write_video
+from vsbench._util.files import PathLike, files_in, listed
+from vsbench.data.formats.containers import open_hdf5
+from vsbench.data.formats.hdf5_writing import dataset_lock, write_video, writing
+from vsbench.data.names import VIDEO_SUFFIXES, natural, new_ids
 from vsbench.registry import Registry
 from vsbench.training.device import resolve_device
 
@@ -25,9 +23,6 @@ log = logging.getLogger("vsbench")
 # Read when torch loads: its idle threads would otherwise spin on the cores that decode.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 DEFAULT_EXTRACTOR = "resnet18"
-VIDEO_SUFFIXES = (
-    ".3gp .avi .dv .flv .gif .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv"
-)
 
 
 def load_recipe(
@@ -50,19 +45,8 @@ def _video_files(inputs: Iterable[PathLike]) -> list[tuple[Path, str]]:
         if not given.is_dir():
             found.setdefault(given.resolve(), (given, given.name))
             continue
-        names = [
-            path.relative_to(given)
-            for path in given.rglob("*")
-            if path.suffix.lower() in VIDEO_SUFFIXES.split() and path.is_file()
-        ]
-        visible = [
-            name.as_posix()
-            for name in names
-            if not any(part.startswith(".") for part in name.parts)
-        ]
-        if not visible:
-            raise VsbenchError(f"{given} has no video files ({VIDEO_SUFFIXES})")
-        for name in sorted(visible, key=natural):
+        paths = files_in(given, VIDEO_SUFFIXES, deep=True)
+        for name in sorted((path.relative_to(given).as_posix() for path in paths), key=natural):
             found.setdefault((given / name).resolve(), (given / name, name))
     return [(path, name.encode(errors="replace").decode()) for path, name in found.values()]
 
@@ -99,22 +83,25 @@ def extract(
     )
     # Each video is stored by itself at once, so that an interrupted run can continue.
     parts = target.with_name(f".{target.name}.parts")
-    parts.mkdir(parents=True, exist_ok=True)
-    with FileLock(parts.with_suffix(".lock")):
-        held, fresh, failures = _held_videos(target, recipe.space), [], []
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with dataset_lock(target):
+        parts.mkdir(exist_ok=True)
+        held, fresh, failures = _held_videos(target, recipe.space), {}, []
+        known = {content: name for name, content in held.items()}
         for number, (path, name) in enumerate(files, 1):
             try:
                 with about(path, OSError):
                     content = file_sha256(path)
                     if held.get(name, content) != content:
                         raise VsbenchError(f"{target} already has a different video named {name}")
-                if name not in held:
+                if known.get(content, name) != name:
+                    log.warning("%s is stored already, as %s.", path, known[content])
+                elif name not in held:
                     part = parts / f"{digest(name, content, recipe.space)}.h5"
                     if not part.exists():
                         log.info("Extracting %s (%d of %d)", path, number, len(files))
                         _write_part(part, path, name, content, recipe)
-                    held[name] = content
-                    fresh.append(part)
+                    held[name], known[content], fresh[name] = content, name, part
             except VsbenchError as error:
                 failures.append(str(error))
         if fresh:
@@ -141,27 +128,26 @@ def _held_videos(target: Path, space: str) -> dict[str, str]:
         }
 
 
+def _title(name: str) -> str:
+    return Path(name).with_suffix("").as_posix()
+
+
 def _write_part(part: Path, path: Path, name: str, content: str, recipe: "Recipe") -> None:
     from vsbench.video.features import extract_video
 
     extracted = extract_video(path, "video", recipe)
-    with atomic(part) as partial, h5py.File(partial, "w", locking=False) as file:
-        title = Path(name).with_suffix("").as_posix()
-        group = write_video(file, extracted.video, title=title, times=extracted.times)
+    with writing(part) as file:
+        group = write_video(file, extracted.video, _title(name), extracted.times)
         group.attrs.update(file=name, sha256=content)
 
 
-def _join(target: Path, parts: list[Path], space: str) -> None:
-    with atomic(target) as partial:
-        if target.exists():
-            shutil.copy(target, partial)
-        with h5py.File(partial, "a", locking=False) as file:
-            file.attrs["feature_space"] = space
-            ids = (
-                id
-                for number in range(1, len(file) + len(parts) + 1)
-                if (id := f"video_{number}") not in file
-            )
-            for part, id in zip(parts, ids, strict=False):
-                with open_hdf5(part) as stored:
-                    stored.copy("video", file, id)
+def _join(target: Path, parts: dict[str, Path], space: str) -> None:
+    with writing(target, target if target.exists() else None) as file:
+        file.attrs["feature_space"] = space
+        taken = [
+            *file,
+            *(_title(each.attrs["file"]) for each in file.values() if "file" in each.attrs),
+        ]
+        for part, id in zip(parts.values(), new_ids(list(map(_title, parts)), taken), strict=True):
+            with open_hdf5(part) as stored:
+                stored.copy("video", file, id)

@@ -1,13 +1,16 @@
 """Facts about the public video collections, by which files that hold them are recognised."""
 
 import csv
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from vsbench.api.dataset import Dataset
+import numpy as np
+
+from vsbench._util.arrays import Array
+from vsbench._util.digest import digest
 from vsbench.api.protocol import Reduction
+from vsbench.api.video import FRAME_SLACK
 
 NAMES = {"summe": "SumMe", "tvsum": "TVSum", "ovp": "OVP", "youtube": "YouTube"}
 REDUCTIONS: dict[str, Reduction] = {"summe": "max", "tvsum": "mean"}
@@ -20,6 +23,19 @@ class Member:
     n_frames: int
     title: str
     fps: float
+    checksums: tuple[str, ...]
+    """Of its standard shots and references."""
+
+    def checksum_of_shots(self, shots: Array) -> str:
+        return digest(shots[:, 0])[:8]
+
+    def checksum_of_labels(self, by_annotator: Array) -> str:
+        """Whatever the annotators' order, and the last frames, which decoders disagree about."""
+        values = np.asarray(by_annotator)[..., : self.n_frames - FRAME_SLACK]
+        return digest(np.sort(np.atleast_1d(values @ np.arange(1.0, values.shape[-1] + 1))))[:8]
+
+    def has_labels(self, by_annotator: Array) -> bool:
+        return self.checksum_of_labels(by_annotator) in self.checksums
 
 
 def read_table(name: str) -> list[dict[str, str]]:
@@ -27,30 +43,16 @@ def read_table(name: str) -> list[dict[str, str]]:
     return list(csv.DictReader(lines, delimiter="\t"))
 
 
+def standard_file(collection: str) -> str:
+    return f"eccv16_dataset_{collection}_google_pool5.h5"
+
+
 @cache
 def members(collection: str | None) -> dict[str, Member]:
     return {
-        row["id"]: Member(int(row["n_frames"]), row["title"], float(row["fps"]))
+        row["id"]: Member(
+            int(row["n_frames"]), row["title"], float(row["fps"]), tuple(row["checksums"].split())
+        )
         for row in read_table("collections.tsv")
         if row["collection"] == collection
     }
-
-
-def recognise(lengths: Iterable[tuple[str, int]]) -> str | None:
-    """The collection that has all these (id, n_frames) pairs. Stops at the first stranger."""
-    candidates = list(REDUCTIONS)
-    for id, n_frames in lengths:
-        candidates = [
-            name
-            for name in candidates
-            if id in members(name) and members(name)[id].n_frames == n_frames
-        ]
-        if not candidates:
-            return None
-    return candidates[0]
-
-
-def adopt(dataset: Dataset, collection: str) -> None:
-    """Give a dataset its collection's rule, and note the videos that it lacks."""
-    dataset.collection, dataset.reduction = collection, REDUCTIONS.get(collection, "mean")
-    dataset.missing = [id for id in members(collection) if id not in dataset.ids]

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlsplit
 import platformdirs
 
 from vsbench._util.digest import file_sha256
-from vsbench._util.errors import VsbenchError
+from vsbench._util.errors import VsbenchError, require
 from vsbench.data.collections import read_table
 
 log = logging.getLogger("vsbench")
@@ -52,6 +52,12 @@ def cache_folder() -> Path:
 
 def offline() -> bool:
     return os.environ.get("VSBENCH_OFFLINE", "").lower() not in ("", "0", "false", "no")
+
+
+def is_at_hand(file: str) -> bool:
+    """Whether it can be had without a download."""
+    folders = filter(None, (str(cache_folder()), os.environ.get("VSBENCH_MIRROR")))
+    return any(SOURCES[file].matches(Path(folder, file).expanduser()) for folder in folders)
 
 
 def fetch(file: str, advice: str = "") -> Path:
@@ -112,6 +118,18 @@ def _download(source: Source, url: str, target: Path) -> str | None:
             else:
                 break
     return None
+
+
+def hub_file(repository: str, name: str) -> Path:
+    """A file of a model on Hugging Face, from its cache if it is there."""
+    hub = require("huggingface_hub", "video")
+    if isinstance(cached := hub.try_to_load_from_cache(repository, name), str):
+        return Path(cached)
+    if offline():
+        raise VsbenchError("VSBENCH_OFFLINE is set")
+    size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, name)).size or 0
+    log.info("Downloading %s from Hugging Face (%.0f MB)", repository, size / 1e6)
+    return Path(hub.hf_hub_download(repository, name))
 
 
 @cache

@@ -9,9 +9,11 @@ from vsbench._util.errors import VsbenchError, about
 from vsbench._util.files import PathLike, name_or_path
 from vsbench.api.dataset import Dataset
 from vsbench.api.method import VALIDATION_SHARE
+from vsbench.api.video import FEATURES
 from vsbench.data import collections
 from vsbench.data.folds import Fold, Splits, units_of
 from vsbench.data.formats.split_files import as_folds, read_split_file
+from vsbench.data.survey import Survey
 from vsbench.data.written_splits import Sibling, resolve
 
 N_FOLDS = 5
@@ -24,24 +26,23 @@ NAMED_SPLITS = {
 }
 
 
-def make_splits(
-    spec: PathLike, dataset: Dataset, groups: Mapping[str, str], sibling: Sibling
-) -> Splits:
-    splits = _without_validation(spec, dataset, groups, sibling)
+def make_splits(spec: PathLike, survey: Survey, sibling: Sibling, stream: str = FEATURES) -> Splits:
+    groups = survey.groups(stream)
+    splits = _without_validation(spec, survey, groups, sibling)
     for fold in splits.folds:
         fold.validation = fold.validation_keys(VALIDATION_SHARE, groups)
     return splits
 
 
 def _without_validation(
-    spec: PathLike, dataset: Dataset, groups: Mapping[str, str], sibling: Sibling
+    spec: PathLike, survey: Survey, groups: Mapping[str, str], sibling: Sibling
 ) -> Splits:
-    found = name_or_path(spec, "splits", NAMED_SPLITS)
+    dataset, found = survey.dataset, name_or_path(spec, "splits", NAMED_SPLITS)
     if found == "default":
         own = dataset.default_splits or "cv5"
         with about(f"the default splits of {dataset.name}"):
             if not isinstance(own, str | os.PathLike):
-                return Splits(name=found, folds=resolve(as_folds(own), dataset, groups, sibling))
+                return Splits(name=found, folds=resolve(as_folds(own), survey, groups, sibling))
             beside = getattr(dataset, "path", Path()).parent
             found = name_or_path(own, "splits", NAMED_SPLITS.keys() - {found}, beside)
     if isinstance(found, str):
@@ -50,7 +51,7 @@ def _without_validation(
     if not found.is_file():
         raise VsbenchError(f"{found}: no such split file")
     with about(found, ValueError, OSError):
-        folds = resolve(read_split_file(found), dataset, groups, sibling)
+        folds = resolve(read_split_file(found), survey, groups, sibling)
     return Splits(name=found.name, folds=folds)
 
 
@@ -80,7 +81,7 @@ def _named(name: str, dataset: Dataset, groups: Mapping[str, str], sibling: Sibl
     if name in ("augmented", "transfer"):
         if dataset.collection not in collections.REDUCTIONS:
             raise VsbenchError(f"they are defined for SumMe and TVSum, not {dataset.name}")
-        others = [sibling(other) for other in collections.NAMES if other != dataset.collection]
+        others = [sibling(other, "") for other in collections.NAMES if other != dataset.collection]
         extra = {other.name: list(other.ids) for other in others}
     units = units_of(ids, groups)
     if name == "transfer":

@@ -1,5 +1,6 @@
 """What a dataset holds, checked and hashed part by part, and reading that holds it to that."""
 
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import Any
 import numpy as np
 import pydantic
 
+from vsbench._util.arrays import Array
 from vsbench._util.cache import Cache
 from vsbench._util.digest import digest, file_sha256
 from vsbench._util.errors import VsbenchError
 from vsbench._util.progress import progress
 from vsbench.api.dataset import Dataset
-from vsbench.api.video import DETAILS, Inputs, Labels, Timeline, Video
+from vsbench.api.video import DETAILS, FEATURES, Inputs, Labels, Timeline, Video
+from vsbench.data.collections import members
 
 TIMELINES, LABELS = "timelines", "labels"
 
@@ -35,9 +38,15 @@ class Inventory(pydantic.BaseModel):
     labels: list[str] = []
     """A hash of each video's labels."""
     groups: dict[str, str] = {}
+    titles: dict[str, list[str]] = {}
+    twins: dict[str, dict[str, str]] = {}
+    """By stream: for each video that repeats an earlier one's rows, that video."""
     widths: dict[str, int] = {}
     lacking: dict[str, set[str]] = {}
-    """The videos without shots, importance (any labels), summaries, grades, or a detail."""
+    """The videos without shots, importance (any labels), summaries, grades or a detail.
+
+    Also those of a public collection without its standard shots or references.
+    """
 
     def without(self, what: str) -> set[str]:
         return self.lacking.get(what, set())
@@ -55,6 +64,7 @@ class Survey:
         self.dataset, self._cache = dataset, cache or Cache()
         # An inventory from another process says nothing about the stamp that this one sees.
         self._stamp, self._unsaved = None if known else dataset.stamp(), False
+        self._first_with: dict[object, str] = {}
         self.inventory = known or self._remembered() or Inventory()
         if not self.inventory.steps:
             self._take(self._add_collection, "Checking")
@@ -150,6 +160,8 @@ class Survey:
         self._link(
             LABELS, [labels.importance, labels.summaries, labels.scores] if labels else [None]
         )
+        if titles := list(dataset.titles(id)):
+            found.titles[id] = titles
         if (group := dataset.group(id)) is not None:
             found.groups[id] = str(group)
         held = {
@@ -158,6 +170,11 @@ class Survey:
             "summaries": labels and labels.annotations is not None,
             "grades": labels and labels.scores is not None,
         }
+        member = members(dataset.collection).get(dataset.standard_ids.get(id, ""))
+        if member and not dataset.pinned and labels and labels.summaries is not None:
+            shots = member.checksum_of_shots(timeline.shots)
+            held["standard shots"] = shots in member.checksums
+            held["standard references"] = member.has_labels(labels.summaries)
         for what in held:
             if not held[what]:
                 self._lacks(what, id)
@@ -171,6 +188,31 @@ class Survey:
                 self._lacks(part, id)
             if part not in DETAILS:
                 self._check_width(id, part.partition("/")[2], value.shape[1])
+                self._note_twin(id, part, value)
+
+    def _note_twin(self, id: str, part: str, rows: Array) -> None:
+        if (rows != rows[0]).any():  # else they are placeholders
+            checksums = part, rows.shape, zlib.crc32(rows.data), zlib.adler32(rows.data)
+            if (first := self._first_with.setdefault(checksums, id)) != id:
+                self.inventory.twins.setdefault(part, {})[id] = first
+
+    def groups(self, stream: str = FEATURES) -> dict[str, str]:
+        """The dataset's own, with identical videos joined. A pinned dataset has none of those."""
+        groups, streams = dict(self.inventory.groups), self.dataset.stream_spaces()
+        stream = FEATURES if FEATURES in streams else stream
+        if self.dataset.pinned or stream not in streams:
+            return groups
+        self.cover(Inputs(stream))
+        joined: dict[str, str] = {}
+
+        def whole(group: str) -> str:
+            return whole(joined[group]) if group in joined else group
+
+        for id, first in self.inventory.twins.get(stream_part(stream), {}).items():
+            kept = whole(groups.setdefault(first, f"the videos identical to {first}"))
+            if (other := whole(groups.setdefault(id, kept))) != kept:
+                joined[other] = kept
+        return {id: whole(group) for id, group in groups.items()}
 
     def _check_width(self, id: str, stream: str, width: int) -> None:
         if (first := self.inventory.widths.setdefault(stream, width)) != width:

@@ -9,13 +9,14 @@ from vsbench._util.errors import VsbenchError, about, some
 from vsbench.api.dataset import Dataset
 from vsbench.data import collections
 from vsbench.data.folds import Fold
-from vsbench.data.formats.hdf5 import natural
 from vsbench.data.formats.split_files import WrittenFold
-from vsbench.data.names import VideoNames
+from vsbench.data.names import VideoNames, natural, split_key
+from vsbench.data.survey import Survey
 
 log = logging.getLogger("vsbench")
-Sibling = Callable[[str], Dataset]
-"""Opens another collection's dataset that has the same feature space."""
+Sibling = Callable[[str, str], Dataset]
+"""Opens another collection's dataset that has the same feature space, given its name and the
+path that a split file has for it."""
 
 
 def _collection_of(prefix: str) -> str | None:
@@ -23,16 +24,10 @@ def _collection_of(prefix: str) -> str | None:
     return next((name for name in collections.NAMES if name in words), None)
 
 
-def split_key(key: str) -> tuple[str, str]:
-    """The file name in front of an id, or "", and the id."""
-    prefix, _, id = key.replace("\\", "/").rpartition("/")
-    return prefix, id
-
-
-def _sources(written: list[WrittenFold], dataset: Dataset, sibling: Sibling) -> dict[str, Dataset]:
+def _sources(
+    tested: set[str], trained: set[str], dataset: Dataset, sibling: Sibling
+) -> dict[str, Dataset]:
     """The dataset that each file name stands for."""
-    tested = {split_key(key)[0] for fold in written for key in fold.test}
-    trained = {split_key(key)[0] for fold in written for key in fold.train + fold.validation}
     sources = {"": dataset}
     for prefix in sorted((tested | trained) - {""}, key=lambda p: (p not in tested, p)):
         collection = _collection_of(prefix)
@@ -46,22 +41,37 @@ def _sources(written: list[WrittenFold], dataset: Dataset, sibling: Sibling) -> 
             name = collections.NAMES[str(collection)]
             raise VsbenchError(f"it tests {name} videos, which {dataset.name} does not hold")
         else:
-            sources[prefix] = sibling(str(collection))
+            sources[prefix] = sibling(str(collection), prefix)
     return sources
 
 
 def resolve(
-    written: list[WrittenFold], dataset: Dataset, groups: Mapping[str, str], sibling: Sibling
+    written: list[WrittenFold], survey: Survey, groups: Mapping[str, str], sibling: Sibling
 ) -> list[Fold]:
     if not written:
         raise VsbenchError("it has no splits")
-    sources = _sources(written, dataset, sibling)
-    names = {source.name: VideoNames(source) for source in sources.values()}
+    dataset = survey.dataset
+    own = VideoNames(dataset, survey.inventory.titles)
+
+    def parts(key: str) -> tuple[str, str]:
+        """A title may have slashes of its own."""
+        prefix, name = split_key(key)
+        while prefix and not own.knows(name) and not _collection_of(prefix):
+            prefix, folder = split_key(prefix)
+            name = f"{folder}/{name}"
+        if prefix and own.knows(key):
+            return "", key
+        return (prefix, name) if own.knows(name) else split_key(key)
+
+    tested = {parts(key)[0] for fold in written for key in fold.test}
+    trained = {parts(key)[0] for fold in written for key in fold.train + fold.validation}
+    sources = _sources(tested, trained, dataset, sibling)
+    names = {s.name: own if s is dataset else VideoNames(s) for s in sources.values()}
     left_out: set[str] = set()
 
     def by_dataset(keys: list[str]) -> dict[str, list[str]]:
         found: dict[str, set[str]] = {dataset.name: set()}
-        for prefix, name in map(split_key, keys):
+        for prefix, name in map(parts, keys):
             source = sources[prefix]
             id = names[source.name].find(name)
             if id in source.missing:
@@ -96,5 +106,5 @@ def _check_apart(sides: Mapping[str, list[str]], groups: Mapping[str, str]) -> N
             if id in groups and groups[id] in members:
                 raise VsbenchError(
                     f"{members[groups[id]]} ({first}) and {id} ({second}) are of one group, "
-                    f"{groups[id]}, which no split may separate"
+                    f"which no split may separate: {groups[id]}"
                 )

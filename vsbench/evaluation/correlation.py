@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vsbench._util.arrays import Array, as_scores, numbers
+from vsbench._util.arrays import Array, numbers
 from vsbench._util.errors import VsbenchError
 from vsbench.api.video import Timeline
 from vsbench.evaluation.keyshots import align, changes
@@ -35,7 +35,7 @@ def rank_correlation(scores: ArrayLike, annotations: ArrayLike, timeline: Timeli
         annotations: Annotators by frames.
         timeline: The video, or its timeline.
     """
-    values, timeline = align(as_scores(scores), timeline)
+    values, timeline = align(numbers("the list of scores", scores, 1, np.float64), timeline)
     grades = numbers("annotations", annotations, 2)
     if grades.shape[1] != timeline.n_frames:
         raise VsbenchError(f"annotations have {grades.shape[1]} frames, not {timeline.n_frames}")

@@ -61,7 +61,12 @@ def align(scores: Array, timeline: Timeline) -> tuple[Array, Timeline]:
         return scores, timeline
     if len(scores) != timeline.n_frames:
         strides = [s for s in (15, 30) if -(-timeline.n_frames // s) == len(scores)]
-        hint = f". They fit a dataset with a step every {strides[0]} frames" if strides else ""
+        example = ", such as summe or tvsum" if strides == [15] else ""
+        hint = (
+            f". They fit a dataset with a step every {strides[0]} frames{example}"
+            if strides
+            else ""
+        )
         raise VsbenchError(
             f"{len(scores)} scores match neither its {len(timeline.picks)} steps "
             f"nor its {timeline.n_frames} frames{hint}"

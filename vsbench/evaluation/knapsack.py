@@ -8,6 +8,7 @@ from vsbench._util.errors import VsbenchError
 from vsbench.api.protocol import Rounding
 
 PRECISION_BITS = 40
+LARGEST_FOR_OR_TOOLS = 3_000_000  # items squared, times capacity
 
 
 def knapsack(values: ArrayLike, weights: ArrayLike, capacity: int) -> Array:
@@ -58,11 +59,29 @@ def solve(values: Array, weights: Array, capacity: int) -> Array:
     for row in np.flatnonzero(~all_fit):
         items = undecided[row].nonzero()[0]
         unit = np.gcd.reduce(weights[items])  # uniform shots need no table row per frame
-        solver.init(
-            values[row, items].tolist(), [(weights[items] // unit).tolist()], [room[row] // unit]
-        )
+        worth, lengths, size = values[row, items], weights[items] // unit, room[row] // unit
+        if len(items) ** 2 * size > LARGEST_FOR_OR_TOOLS:
+            chosen[row, items] = _solve_by_table(worth, lengths, size)
+            continue
+        solver.init(worth.tolist(), [lengths.tolist()], [size])
         solver.solve()
         chosen[row, items] = [solver.best_solution_contains(i) for i in range(len(items))]
+    return chosen
+
+
+def _solve_by_table(values: Array, weights: Array, capacity: int) -> Array:
+    """OR-Tools' recurrence and choice, keeping a bit per cell where it solves again per item."""
+    best, gains = np.zeros(capacity + 1, np.int64), []
+    # The way back starts from the full capacity, and the later items can use up only so much.
+    lowest = np.maximum(weights, capacity - (np.cumsum(weights[::-1])[::-1] - weights))
+    for value, weight, low in zip(values.tolist(), weights.tolist(), lowest.tolist(), strict=True):
+        with_it = best[low - weight : capacity + 1 - weight] + value
+        gains.append(np.packbits(with_it > best[low:], bitorder="little"))
+        np.maximum(best[low:], with_it, out=best[low:])
+    chosen = np.zeros(len(values), bool)
+    for item in reversed(range(len(values))):
+        if (cell := capacity - lowest[item]) >= 0 and gains[item][cell >> 3] >> (cell & 7) & 1:
+            chosen[item], capacity = True, capacity - weights[item]
     return chosen
 
 

@@ -73,7 +73,7 @@ class _Rank(_AllShiftsAtOnce):
 
 
 class _EachAnnotator(_Rank):
-    variant, needs = "each", ("importance",)
+    variant, needs, order_only = "each", ("importance",), True
 
     def _target(self, reference: Reference) -> Array:
         return reference.annotations

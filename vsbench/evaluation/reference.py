@@ -47,7 +47,8 @@ class VideoReference(Reference):
             return labels.summaries
         if labels.scores is None:
             raise VsbenchError('these labels have no summaries: name "summaries" in its `needs`')
-        return reference_summaries(labels.scores, self.timeline.shots, protocol.budget)
+        shots = timeline_under(protocol, self._labelled).shots
+        return reference_summaries(labels.scores, shots, protocol.budget)
 
     @cached_property
     def annotations(self) -> Array:  # type: ignore[override]
@@ -77,3 +78,16 @@ class VideoReference(Reference):
             chosen = np.concatenate(list(chunks))
             self._last_choice = key, np.broadcast_to(chosen, (len(offsets), chosen.shape[1]))
         return self._last_choice[1]
+
+
+class FinishedReference(VideoReference):
+    """For a summary that is given frame by frame: each frame is a step, and a shot of its own."""
+
+    def __init__(self, timeline: Timeline, labels: Labels, protocol: Protocol) -> None:
+        super().__init__(timeline, labels, protocol)
+        frames = timeline.n_frames
+        self.timeline = Timeline(id=timeline.id, n_frames=frames, picks=np.arange(frames))
+        vars(self.timeline)["shots"] = uniform_shots(frames, 1)  # the limit is the knapsack's
+
+    def chosen_shots(self, scores: Array, offsets: Array) -> Array:
+        return np.concatenate(list(rolled(scores > 0, offsets)))

@@ -174,7 +174,7 @@ class _Attempt:
     def _fit(self, ctx: TrainingContext) -> None:
         job, own = self.job, self.surveys[self.job.dataset]
         others = {
-            f"{name}/{id}": (self.surveys[name], id)
+            f"{name}/{id}": (self.surveys[job.extra_datasets[name]], id)
             for name, ids in job.videos.extra.items()
             for id in ids
         }

@@ -37,6 +37,8 @@ class Job(pydantic.BaseModel):
     plugins: list[Path]
     dataset: str
     """A registered name or an absolute path."""
+    extra_datasets: dict[str, str]
+    """The same, for each of the fold's further ones."""
     data: DataInfo
     inputs: Inputs
     inventories: dict[str, Inventory]

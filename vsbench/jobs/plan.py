@@ -77,9 +77,11 @@ class Planner:
         self.dataset = registry.dataset(found)
         self.survey = Survey(self.dataset, store.cache)
         inventory, sibling = self.survey.inventory, partial(registry.sibling, self.dataset)
-        self.splits = make_splits(splits, self.dataset, inventory.groups, sibling)
+        self.splits = make_splits(splits, self.survey, sibling, features)
+        self._groups = self.survey.groups(features)
         names = sorted({name for fold in self.splits.folds for name in fold.extra})
-        self.extra = {name: Survey(registry.dataset(name), store.cache) for name in names}
+        self._specs = {name: registry.places.get(name, name) for name in names}
+        self.extra = {n: Survey(registry.dataset(s), store.cache) for n, s in self._specs.items()}
 
         tested = (id for fold in self.splits.folds for id in fold.test)
         if untestable := [id for id in tested if id in inventory.without("shots")]:
@@ -132,11 +134,11 @@ class Planner:
         experiment.id = next(own, None) or keys.experiment_name(experiment)
 
         spec, jobs = str(self.path or self.dataset.name), []
-        inventories = {name: survey.inventory for name, survey in self.extra.items()}
+        inventories = {self._specs[name]: survey.inventory for name, survey in self.extra.items()}
         for fold, videos in enumerate(self.splits.folds):
             held = []
             if isinstance(method, SupervisedMethod):
-                held = videos.validation_keys(method.validation_share, self.survey.inventory.groups)
+                held = videos.validation_keys(method.validation_share, self._groups)
             of_fold = keys.fold_key(experiment, fold, held)
             for seed in range(seeds):
                 key = keys.job_key(of_fold, seed)
@@ -151,6 +153,7 @@ class Planner:
                     or (method.trains() and traced.may_use("torch")),
                     plugins=self.registry.files,
                     dataset=spec,
+                    extra_datasets=self._specs,
                     data=DataInfo.of(task),
                     inputs=task.inputs,
                     inventories={spec: self.survey.inventory} | inventories,

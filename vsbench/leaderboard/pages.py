@@ -117,7 +117,7 @@ def _score(suite: Suite, registry: Registry, cached: bool) -> list[Result]:
     dataset = registry.dataset(suite.dataset_spec(registry))
     cache = suite.store.cache if cached else None
     survey, sibling = Survey(dataset, cache), partial(registry.sibling, dataset)
-    splits = make_splits(suite.splits_spec(), dataset, survey.inventory.groups, sibling)
+    splits = make_splits(suite.splits_spec(), survey, sibling, suite.features)
     made_on = suite.features, runs[0].experiment.features.content, splits.digest
     with about(suite.file):
         if dataset.synthetic:

@@ -9,7 +9,7 @@ from vsbench._util.files import PathLike, listed
 from vsbench._util.models import validated
 from vsbench.api.video import Inputs
 from vsbench.data.formats.predictions import Predictions
-from vsbench.data.formats.score_files import read_scores
+from vsbench.data.formats.score_files import ScoreReader, are_summaries, compacted
 from vsbench.leaderboard.board import Board, jobs_of
 from vsbench.leaderboard.suites import read_suite
 from vsbench.registry import Registry
@@ -121,7 +121,14 @@ def add_predictions(
     declared = {"method": name, "supervised": supervised, "checkpoint": checkpoint}
     info = validated(MethodInfo, declared | {"version": "1", "options": {}, "origin": "submitted"})
     task = board.planner.task(Inputs(definition.features), supervised)
-    files = [read_scores(path, board.planner.dataset) for path in listed(scores)]
+    survey = board.planner.survey
+    files = [job for path in listed(scores) for job in ScoreReader(survey).read(path)]
+    if are_summaries(files, survey) or any(v.min() < 0 for job in files for v in job.values()):
+        raise VsbenchError(
+            "entries share one knapsack, so they need scores from 0 up: not finished summaries, "
+            "and logits only after a sigmoid"
+        )
+    files = [compacted(job, survey) for job in files]
 
     experiment, jobs = Experiment(**dict(info), **dict(task)), {}
     for fold, predictions in enumerate(_by_fold(files, [fold.test for fold in task.splits.folds])):

@@ -34,11 +34,19 @@ def selection(result: Result, id: str) -> Selection | None:
     evaluator = result.evaluator
     steps = timeline_under(result.protocol, evaluator.dataset.timeline(id))
     scores, timeline = align(given, steps)
-    chosen = choose_shots(scores[None], timeline, result.protocol)[0]
+    if evaluator.finished:
+        shots = np.flatnonzero(np.diff(given, prepend=0, append=0)).reshape(-1, 2)
+    elif evaluator.negative:
+        shots = timeline.shots[:0]
+    else:
+        shots = timeline.shots[choose_shots(scores[None], timeline, result.protocol)[0]]
     f1 = None
-    if not evaluator.lacks(id, FMeasure()):
-        f1 = FMeasure().measure(scores, evaluator.reference(id).with_picks(timeline.picks))
-    return Selection(timeline.step_bounds, scores, timeline.shots[chosen], f1)
+    if evaluator.takes(metric := FMeasure()) and not evaluator.lacks(id, metric):
+        reference = evaluator.reference(id)
+        if not evaluator.finished:
+            reference, given = reference.with_picks(timeline.picks), scores
+        f1 = metric.measure(given, reference)
+    return Selection(timeline.step_bounds, scores, shots, f1)
 
 
 def annotation(result: Result, id: str) -> tuple[Array, Array] | None:

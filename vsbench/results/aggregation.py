@@ -10,7 +10,6 @@ from vsbench._util.arrays import Array
 from vsbench._util.cache import Cache
 from vsbench._util.digest import digest
 from vsbench._util.errors import counted
-from vsbench.api.dataset import Dataset
 from vsbench.api.metric import NEEDED_LABELS, Metric
 from vsbench.api.protocol import Protocol
 from vsbench.data import collections
@@ -104,7 +103,7 @@ def aggregate(
     position = {id: row for row, id in enumerate(ids)}
     rows = np.array([position[id] for id in labelled], int)
 
-    notices = [*_dataset_notices(dataset), *facts.pop("notices", [])]
+    notices = [*_dataset_notices(evaluator), *facts.pop("notices", [])]
     if unlabelled := len(tested) - len(ids):
         notices.append(
             f"Metrics need labels, and {unlabelled} of the {len(tested)} videos have none. "
@@ -154,6 +153,8 @@ def _by_video(
 def _why_undefined(evaluator: Evaluator, metric: Metric, ids: list[str]) -> str:
     if not ids:
         return "the videos have no labels"
+    if not evaluator.takes(metric):
+        return "it depends on where 0 lies, and some scores are negative. For logits, add --logits"
     kind = next(filter(None, (evaluator.lacks(id, metric) for id in ids)), None)
     if kind is None:
         return "it is undefined for these scores and labels"
@@ -181,7 +182,7 @@ def _spread(jobs: Sequence[Predictions]) -> dict[str, Any]:
     for job in jobs:
         lengths = np.array([len(scores) for scores in job.values()])
         scores, starts = np.concatenate(list(job.values())), np.cumsum(lengths) - lengths
-        peak = np.maximum.reduceat(scores, starts)
+        peak = np.maximum.reduceat(np.abs(scores), starts)
         peak[peak == 0] = 1
         scores = scores / np.repeat(peak, lengths)  # so that nothing below can overflow
         mean = np.add.reduceat(scores, starts) / lengths
@@ -199,12 +200,20 @@ def _spread(jobs: Sequence[Predictions]) -> dict[str, Any]:
     }
 
 
-def _dataset_notices(dataset: Dataset) -> list[str]:
-    notices = []
+def _dataset_notices(evaluator: Evaluator) -> list[str]:
+    dataset, notices = evaluator.dataset, list(evaluator.dataset.notices)
+    whole = collections.NAMES.get(str(dataset.collection), dataset.collection)
+    for part in ("shots", "references"):
+        if others := len(evaluator.inventory.without(f"standard {part}")):
+            notices.append(
+                f"The {part} of {counted(others, 'video')} are not the standard ones of {whole}, "
+                "so F cannot be compared with published figures."
+            )
     if dataset.synthetic:
         notices.append("This data is synthetic: it says nothing about real videos.")
     if dataset.missing:
-        whole = collections.NAMES.get(str(dataset.collection), dataset.collection)
-        total = len(dataset.ids) + len(dataset.missing)
-        notices.append(f"{dataset.name} has {len(dataset.ids)} of {whole}'s {total} videos.")
+        held = len(dataset.standard_ids or dataset.ids)
+        notices.append(
+            f"{dataset.name} has {held} of {whole}'s {held + len(dataset.missing)} videos."
+        )
     return notices

@@ -19,10 +19,11 @@ from vsbench.api.protocol import Protocol
 from vsbench.data.formats.predictions import Predictions
 from vsbench.data.survey import TIMELINES, Survey
 from vsbench.evaluation.keyshots import align
-from vsbench.evaluation.reference import VideoReference
+from vsbench.evaluation.reference import FinishedReference, VideoReference
 
 CACHE_VERSION = 2
 MOST_SHIFTS, FEWEST_SHIFTS, SHIFTS_PER_DATASET = 200, 10, 10_000
+LONG_VIDEO = 50_000  # steps
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,11 @@ Measured: TypeAlias = dict[str, Measurements]
 class Evaluator:
     """One dataset under one protocol. `metrics` maps each metric to a hash of its code."""
 
+    finished = False
+    """Whether predictions are 0/1 summaries per frame, and not scores."""
+    negative = False
+    """Whether some scores are below 0."""
+
     def __init__(
         self,
         survey: Survey,
@@ -60,12 +66,19 @@ class Evaluator:
         self.protocol = dataclasses.replace(protocol, reduction=reduction)
         shifts = SHIFTS_PER_DATASET // len(self.dataset.ids)
         self.shifts = min(MOST_SHIFTS, max(FEWEST_SHIFTS, shifts))
+        if max(self.inventory.steps.values()) > LONG_VIDEO:
+            self.shifts = FEWEST_SHIFTS
         content = self.inventory.content(TIMELINES), survey.labels_content()
         self.key = digest(*content, dataclasses.asdict(self.protocol))
 
     def under(self, protocol: Protocol, metric: str) -> "Evaluator":
         chosen = {known: code for known, code in self.metrics.items() if known.name == metric}
-        return Evaluator(self.survey, protocol, chosen, self.cache)
+        other = Evaluator(self.survey, protocol, chosen, self.cache)
+        other.finished, other.negative, other.shifts = self.finished, self.negative, self.shifts
+        return other
+
+    def takes(self, metric: Metric) -> bool:
+        return metric.order_only or not self.negative
 
     def labelled(self, predictions: Predictions) -> list[str]:
         unlabelled = self.inventory.without("importance")
@@ -90,7 +103,7 @@ class Evaluator:
                 table = result[metric.name] = Measurements.undefined(len(ids), count)
                 fresh.append((key, table))
                 for row, id in enumerate(ids):
-                    if not self.lacks(id, metric):
+                    if self.takes(metric) and not self.lacks(id, metric):
                         wanted[id].append((job, row, metric, table))
 
         with self.dataset.held():
@@ -106,7 +119,8 @@ class Evaluator:
     def reference(self, id: str) -> VideoReference:
         if (labels := self.survey.labels(id)) is None:
             raise VsbenchError(f"{self.dataset.name} has no labels for {id}")
-        return VideoReference(self.survey.timeline(id), labels, self.protocol)
+        kind = FinishedReference if self.finished else VideoReference
+        return kind(self.survey.timeline(id), labels, self.protocol)
 
 
 class _VideoEvaluator:

@@ -180,7 +180,12 @@ def data_changes(experiment: Experiment, survey: Survey) -> list[str]:
     if experiment.timelines != survey.inventory.content(TIMELINES):
         return ["videos or shots"]
     relabelled = ["labels"] if migrations.labels_changed(experiment, survey) else []
-    return experiment.changes(survey) + relabelled
+    changes = experiment.changes(survey) + relabelled
+    groups = {} if changes else survey.groups(experiment.features.name)
+    for fold in experiment.splits.folds if groups else ():
+        if {groups[id] for id in fold.train if id in groups} & set(map(groups.get, fold.test)):
+            return ["groups of identical or related videos"]
+    return changes
 
 
 def scorable(runs: Sequence[Run]) -> list[Run]:

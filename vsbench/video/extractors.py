@@ -1,5 +1,6 @@
 """The built-in feature extractors. Torch loads only when one of them does."""
 
+import logging
 import pickle
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,10 @@ from vsbench._util.digest import digest
 from vsbench._util.errors import VsbenchError, about, require, unknown
 from vsbench.api.extractor import Encoder, Extractor
 from vsbench.api.hooks import hookimpl
-from vsbench.data.downloads import offline
+from vsbench.data.downloads import hub_file, offline
 from vsbench.training.device import resolve_precision
 
+log = logging.getLogger("vsbench")
 IMAGENET = ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
 
 
@@ -68,6 +70,13 @@ def _encoder(
     return Encoder(f"weights {weights}", size, encode)
 
 
+def _hub_weights(timm: Any, model: str) -> Path:
+    repository = timm.get_pretrained_cfg(model).hf_hub_id
+    if not repository:
+        raise VsbenchError("it has none on Hugging Face")
+    return hub_file(repository, "model.safetensors")
+
+
 class Timm(Extractor):
     name = "timm:"
     description = "Any timm model, such as timm:resnet50.a1_in1k"
@@ -78,7 +87,8 @@ class Timm(Extractor):
         if not timm.is_model(model):
             raise unknown("timm model", model, timm.list_models())
         try:
-            network = timm.create_model(model, pretrained=weights is None, num_classes=0)
+            source = {} if weights else {"file": str(_hub_weights(timm, model))}
+            network = timm.create_model(model, bool(source), None, source or None, num_classes=0)
         except Exception as error:  # the hub's client has many kinds of its own
             cause = str(error).strip().partition("\n")[0]
             raise VsbenchError(
@@ -127,6 +137,7 @@ class GoogLeNet(Extractor):
             if weights is None and not cached.exists():
                 if offline():
                     raise VsbenchError("VSBENCH_OFFLINE is set")
+                log.info("Downloading %s (%.0f MB)", published.url, published.meta["_file_size"])
                 published.get_state_dict(check_hash=True, weights_only=True)
         _load_into(network, _read_weights(weights or cached), "GoogLeNet")
         return _encoder(network, (224, 224), IMAGENET, device)

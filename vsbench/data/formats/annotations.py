@@ -10,17 +10,16 @@ import numpy as np
 from vsbench._util.arrays import Array, numbers
 from vsbench._util.errors import VsbenchError, about
 from vsbench.api.video import shots_between
+from vsbench.data.formats.containers import open_hdf5
 
 
-def open_hdf5(path: Path) -> h5py.File:
-    """Without locking, which network file systems refuse."""
-    if not path.is_file():
-        raise VsbenchError("no such file")
+def is_summe(path: Path) -> bool:
+    from scipy.io import matlab, whosmat
+
     try:
-        return h5py.File(path, "r", locking=False)
-    except OSError as error:
-        cause = "truncated" if "truncated" in str(error) else f"not readable as HDF5 ({error})"
-        raise VsbenchError(f"the file is {cause}") from error
+        return any(name == "user_score" for name, _, _ in whosmat(path))
+    except (OSError, ValueError, TypeError, IndexError, matlab.MatReadError):
+        return False
 
 
 def _read_matlab(path: Path, key: str) -> Array:
@@ -61,20 +60,6 @@ def read_tvsum(path: Path) -> dict[str, TvsumVideo]:
             )
             for row, (name, title, scores) in enumerate(zip(*columns, strict=True), 1)
         }
-
-
-def read_tvsum_table(path: Path) -> dict[str, Array]:
-    """ydata-tvsum50-anno.tsv: a line per annotator, with the video, its category and the scores."""
-    rows: dict[str, list[Array]] = {}
-    with about(path, OSError, ValueError), path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(file, 1):
-            if line.strip():
-                with about(f"line {number} is not VIDEO, CATEGORY and scores", ValueError):
-                    name, _, scores = line.strip().split("\t")
-                    rows.setdefault(name, []).append(
-                        np.array(scores.strip('"').split(","), np.float32)
-                    )
-        return {name: numbers(f"the scores of {name}", scores, 2) for name, scores in rows.items()}
 
 
 def read_tvsum_shots(path: Path) -> dict[str, Array]:

@@ -1,90 +1,148 @@
-"""Scores that other programs wrote: JSON, npz or HDF5."""
+"""Scores that other programs wrote, in whatever file and layout."""
 
-import json
+import csv
 import logging
 import os
-import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
-from vsbench._util.arrays import as_scores
-from vsbench._util.errors import DAMAGED_ARCHIVE, VsbenchError, about, some
-from vsbench._util.files import PathLike
-from vsbench._util.limits import check_limit
-from vsbench.api.dataset import Dataset
-from vsbench.data.formats.annotations import open_hdf5
+from vsbench._util.arrays import Array, numbers
+from vsbench._util.errors import VsbenchError, about, some
+from vsbench._util.files import PathLike, files_in
+from vsbench.api.video import fit_frames
+from vsbench.data.formats.containers import FORMATS, load, opened, shape_of
 from vsbench.data.formats.predictions import Predictions, unpack
-from vsbench.data.names import VideoNames
-from vsbench.data.written_splits import split_key
+from vsbench.data.formats.score_tables import SCORE_KEYS, VIDEO_KEYS, read_score_table
+from vsbench.data.names import VideoNames, split_key
+from vsbench.data.survey import Survey
 from vsbench.evaluation.keyshots import align
 
 log = logging.getLogger("vsbench")
-SCORE_KEYS = ("importance_scores", "machine_scores", "scores", "score", "predictions", "pred")
-LARGEST_JSON = 2**30
+KEYS = (*SCORE_KEYS, "summary", "machine_summary", "pred_summary")
+TABLES = (".csv", ".tsv")
+
+
+class ScoreReader:
+    """Gives checked scores, per step or per frame, by video id and in the dataset's order."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey, self._dataset = survey, survey.dataset
+        self._names = VideoNames(survey.dataset, survey.inventory.titles)
+
+    def read(self, source: PathLike | Mapping[str, Any]) -> list[Predictions]:
+        """One job's, but for a folder of files that are each a fold."""
+        with self._dataset.held():
+            if not isinstance(source, str | os.PathLike):
+                return [self._checked(self._entries(source, None))]
+            if not Path(source).is_dir():
+                return [self._file(Path(source))]
+            files = list(map(self._file, files_in(Path(source), [*FORMATS, *TABLES])))
+        together = {id: scores for file in files for id, scores in file.items()}
+        one_each = len(together) == len(files) == sum(map(len, files))
+        return [self._in_order(together)] if one_each else files
+
+    def _file(self, path: Path) -> Predictions:
+        if path.suffix.lower() in TABLES:
+            with about(path, OSError, csv.Error):
+                return self._checked(self._entries(read_score_table(path), None))
+        with opened(path) as content:
+            if isinstance(content, Mapping) and set(content) == {"ids", "lengths", "scores"}:
+                ours = unpack({name: load(content[name]) for name in content})
+                return self._checked(iter(ours.items()), by_id=True)
+            return self._checked(self._entries(content, path.stem))
+
+    def _knows(self, name: object) -> bool:
+        return self._names.knows(str(name)) or self._names.knows(split_key(str(name))[1])
+
+    def _entries(self, content: Any, stem: str | None) -> Iterator[tuple[str, Any]]:
+        """Each video's name with what is stored under it."""
+        if isinstance(content, list) and content and isinstance(content[0], Mapping):
+            for row in content:
+                key = next((key for key in VIDEO_KEYS if key in row), None)
+                yield from [(str(row[key]), row)] if key else self._entries(row, None)
+        elif not isinstance(content, Mapping) or (stem and self._is_one_video(content)):
+            if stem is None or not self._knows(stem):
+                raise VsbenchError(
+                    'it must name its videos, like {"video_1": [0.2, 0.7]}, or be named after one'
+                )
+            yield stem, content
+        else:
+            for name, entry in content.items():
+                if self._knows(name):
+                    yield str(name), entry
+                elif self._has_videos(entry):
+                    yield from self._entries(entry, None)
+                elif _has_scores(entry):
+                    yield str(name), entry  # and is refused, as a video that is not known
+                else:
+                    log.info("%s is no video, and is passed over.", name)
+
+    def _is_one_video(self, content: Mapping[str, Any]) -> bool:
+        found = next((content[key] for key in KEYS if key in content), None)
+        return _has_scores(found) and not self._has_videos(found) and not self._has_videos(content)
+
+    def _has_videos(self, entry: Any) -> bool:
+        if isinstance(entry, list):
+            return bool(entry) and isinstance(entry[0], Mapping)
+        return isinstance(entry, Mapping) and any(map(self._knows, entry))
+
+    def _checked(self, entries: Iterator[tuple[str, Any]], by_id: bool = False) -> Predictions:
+        dataset, found = self._dataset, {}
+        for name, entry in entries:
+            exact = by_id and name in self._survey.inventory.steps
+            id = name if exact else self._names.find(name, split_key(name)[1])
+            if id in dataset.missing:
+                log.warning("%s has no %s: its scores are left out.", dataset.name, id)
+                continue
+            with about(name):
+                if id in found:
+                    raise VsbenchError(f"{id} is there twice")
+                found[id] = self._fitted(id, _scores_in(entry))
+        if not found:
+            raise VsbenchError(f"there are no scores for any video of {dataset.name}")
+        return self._in_order(found)
+
+    def _fitted(self, id: str, given: Any) -> Array:
+        scores = numbers("the list of scores", given, 1, np.float64)
+        timeline = self._survey.timeline(id)
+        if abs(len(scores) - timeline.n_frames) < abs(len(scores) - len(timeline.picks)):
+            scores = fit_frames(scores, timeline.n_frames)
+        align(scores, timeline)
+        return scores
+
+    def _in_order(self, found: Mapping[str, Array]) -> Predictions:
+        return Predictions({id: found[id] for id in self._dataset.ids if id in found})
+
+
+def _has_scores(entry: Any) -> bool:
+    if isinstance(entry, Mapping):
+        return any(_has_scores(entry[key]) for key in KEYS if key in entry)
+    if isinstance(entry, list | tuple):
+        return not any(isinstance(item, str) for item in entry[:1])
+    return max(shape_of(entry), default=0) > 1
 
 
 def _scores_in(entry: Any) -> Any:
     if isinstance(entry, Mapping):
-        key = next((key for key in SCORE_KEYS if key in entry), None)
-        if key is None:
-            raise VsbenchError(f"it has none of the keys {some(SCORE_KEYS)}")
+        if (key := next((key for key in KEYS if key in entry), None)) is None:
+            raise VsbenchError(f"it has none of the keys {some(KEYS, len(KEYS))}")
         entry = entry[key]
-    if isinstance(entry, h5py.Dataset):
-        check_limit("values in one array", entry.size or 0)
-        return entry[()]
-    return entry
+    return load(entry, "frames")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in found:
-            raise VsbenchError(f"{key} is there twice")
-        found[key] = value
-    return found
+def are_summaries(jobs: list[Predictions], survey: Survey) -> bool:
+    """Whether every video has a finished summary: 0 or 1 for each frame, and not one throughout."""
+    videos = [(id, values) for job in jobs for id, values in job.items()]
+    return (
+        all(((values == 0) | (values == 1)).all() for _, values in videos)
+        and any(np.ptp(values) for _, values in videos)
+        and all(len(values) == survey.timeline(id).n_frames for id, values in videos)
+    )
 
 
-def read_scores(source: PathLike | Mapping[str, Any], dataset: Dataset) -> Predictions:
-    """Checked scores, per step or per frame, by video id and in the dataset's order."""
-    if not isinstance(source, str | os.PathLike):
-        return _checked(source.items(), dataset)
-    path = Path(source)
-    with about(path, RecursionError, *DAMAGED_ARCHIVE):
-        if not path.is_file():
-            raise VsbenchError("no such file")
-        if path.suffix.lower() in (".h5", ".hdf5", ".hdf"):
-            with open_hdf5(path) as file:
-                return _checked(file.items(), dataset)
-        if path.suffix.lower() == ".npz":
-            if not zipfile.is_zipfile(path):
-                raise VsbenchError("it is truncated, or not an npz file")
-            with np.load(path, allow_pickle=False) as stored:
-                ours = set(stored) == {"ids", "lengths", "scores"}
-                return _checked((unpack(stored) if ours else stored).items(), dataset)
-        if path.stat().st_size > LARGEST_JSON:
-            raise VsbenchError("a JSON file may have up to 1 GB; use npz or HDF5")
-        with about("it is not valid JSON (other formats need .npz or .h5)", ValueError):
-            content = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-        if not isinstance(content, dict):
-            raise VsbenchError('it must hold one object, like {"video_1": [0.2, 0.7]}')
-        return _checked(content.items(), dataset)
-
-
-def _checked(entries: Iterable[tuple[str, Any]], dataset: Dataset) -> Predictions:
-    names, found = VideoNames(dataset), {}
-    for name, entry in entries:
-        id = names.find(str(name), split_key(str(name))[1])
-        if id in dataset.missing:
-            log.warning("%s has no %s: its scores are left out.", dataset.name, id)
-            continue
-        with about(name):
-            if id in found:
-                raise VsbenchError(f"{id} is there twice")
-            found[id], _ = align(as_scores(_scores_in(entry)), dataset.timeline(id))
-    if not found:
-        raise VsbenchError(f"there are no scores for any video of {dataset.name}")
-    return Predictions({id: found[id] for id in dataset.ids if id in found})
+def compacted(job: Predictions, survey: Survey) -> Predictions:
+    """Per step, where the scores of the frames hold from one step to the next."""
+    return Predictions({id: align(scores, survey.timeline(id))[0] for id, scores in job.items()})

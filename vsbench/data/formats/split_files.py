@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from vsbench._util.errors import VsbenchError, about
 from vsbench._util.models import load_yaml
+from vsbench._util.text import read_text
 
 VALIDATION_KEYS = ("val_keys", "val", "validation_keys", "validation", "valid_keys", "valid")
 
@@ -21,7 +22,7 @@ class WrittenFold(NamedTuple):
 
 
 def read_split_file(path: Path) -> list[WrittenFold]:
-    text = path.read_text("utf-8-sig")
+    text = read_text(path)
     if path.suffix.lower() in (".json", ".yml", ".yaml"):
         with about("it is not valid JSON", json.JSONDecodeError):
             return as_folds(json.loads(text) if path.suffix.lower() == ".json" else load_yaml(text))

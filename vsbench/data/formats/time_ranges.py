@@ -1,27 +1,39 @@
 """A CSV of the time ranges that each annotator chose, as a spreadsheet saves it."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
+from itertools import islice, zip_longest
 
 import numpy as np
 
 from vsbench._util.arrays import Array
 from vsbench._util.errors import VsbenchError, about
 from vsbench._util.limits import check_limit
+from vsbench._util.text import SEPARATORS, table_rows
 
 COLUMNS = {
     "video": ("video", "video name", "video id", "file", "file name", "filename", "title"),
-    "annotator": ("annotator", "annotator id", "annotator name", "user", "user id", "rater"),
+    "annotator": (
+        "annotator",
+        "annotator id",
+        "annotator name",
+        "user",
+        "user id",
+        "rater",
+        "person",
+        "participant",
+        "subject",
+        "worker",
+        "worker id",
+        "labeler",
+        "labeller",
+        "coder",
+    ),
     "start": ("start", "start time", "from", "begin"),
     "end": ("end", "end time", "to", "stop"),
 }
 HEADER_WITHIN = 50
-LARGEST_FILE = 200 * 2**20
 OVERRUN_SECONDS = 1  # people round the last range up
 
 
@@ -41,31 +53,21 @@ def _column(heading: str) -> str | None:
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """The separator is the one under which some line is a header."""
-    for separator in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        for header in islice(reader, HEADER_WITHIN):
+    """The separator is the one under which some line is a header. Nothing, if none is."""
+    for separator in SEPARATORS:
+        rows = table_rows(text, separator)
+        for _, header in islice(rows, HEADER_WITHIN):
             names = list(map(_column, header))
-            if set(names) >= set(COLUMNS):
+            if set(names) >= set(COLUMNS) - {"annotator"}:
                 if twice := [name for name in COLUMNS if names.count(name) > 1]:
                     raise VsbenchError(f"two columns could be the {twice[0]}")
-                for row in reader:
-                    cells = [cell.strip() for cell in row]
-                    if any(cells[len(header) :]):
-                        raise VsbenchError(f"line {reader.line_num} has more cells than the header")
-                    if (
-                        any(cells)
-                        and row != header
-                        and not (cells[0].startswith("#") and not any(cells[1:]))
-                    ):
-                        yield (
-                            reader.line_num,
-                            {n: c for n, c in zip(names, cells, strict=False) if n and c},
-                        )
+                for line, cells in rows:
+                    if len(cells) > len(header):
+                        raise VsbenchError(f"line {line} has more cells than the header")
+                    if cells != header:
+                        named = zip_longest(names, cells, fillvalue="")
+                        yield line, {name: cell for name, cell in named if name}
                 return
-    raise VsbenchError("it needs a header with the columns video, annotator, start and end")
 
 
 def _seconds(text: str) -> float:
@@ -79,27 +81,19 @@ def _seconds(text: str) -> float:
     return 3600 * int(found[1] or 0) + 60 * int(found[2] or 0) + float(found[3].replace(",", "."))
 
 
-def read_time_ranges(path: Path) -> list[TimeRange]:
-    with about(path, OSError, csv.Error):
-        if path.stat().st_size > LARGEST_FILE:
-            raise VsbenchError("a table of time ranges may have up to 200 MB")
-        with about("it is not UTF-8; save it as CSV UTF-8", UnicodeDecodeError):
-            text = path.read_text("utf-8-sig")
-        ranges = []
-        for line, cells in _rows(text):
-            with about(f"line {line}"):
-                if absent := [name for name in COLUMNS if name not in cells]:
-                    raise VsbenchError(f"the {absent[0]} is empty")
-                start, end = _seconds(cells["start"]), _seconds(cells["end"])
-                if end <= start:
-                    raise VsbenchError(
-                        f"the end ({cells['end']}) is not after the start ({cells['start']})"
-                    )
-            annotator = " ".join(cells["annotator"].casefold().split())
-            ranges.append(TimeRange(line, cells["video"], annotator, start, end))
-        if not ranges:
-            raise VsbenchError("it has no time ranges")
-        return ranges
+def read_time_ranges(text: str) -> list[TimeRange]:
+    ranges = []
+    for line, cells in _rows(text):
+        with about(f"line {line}"):
+            if absent := [name for name in cells if not cells[name]]:
+                raise VsbenchError(f"the {absent[0]} is empty")
+            start, end = _seconds(cells["start"]), _seconds(cells["end"])
+            if end <= start:
+                first, last = cells["start"], cells["end"]
+                raise VsbenchError(f"the end ({last}) is not after the start ({first})")
+        annotator = " ".join(cells.get("annotator", "").casefold().split())
+        ranges.append(TimeRange(line, cells["video"], annotator, start, end))
+    return ranges
 
 
 def summaries_from(ranges: list[TimeRange], times: Array) -> Array:
@@ -112,9 +106,19 @@ def summaries_from(ranges: list[TimeRange], times: Array) -> Array:
         if span.end > times[-1] + OVERRUN_SECONDS:
             raise VsbenchError(
                 f"line {span.line}: it ends at {span.end:g} s, but {span.video} lasts "
-                f"{times[-1]:.1f} s. "
-                "Times are seconds, m:ss or h:mm:ss"
+                f"{times[-1]:.1f} s. Times are seconds, m:ss or h:mm:ss"
             )
-        first, last = np.searchsorted(middles, [span.start, span.end])
-        summaries[rows[span.annotator], first:last] = True
+        chosen = summaries[
+            rows[span.annotator], slice(*np.searchsorted(middles, [span.start, span.end]))
+        ]
+        if chosen.any() and not span.annotator:
+            raise VsbenchError(
+                f"line {span.line} overlaps an earlier one. If they are of different people, name "
+                "the column that says so annotator"
+            )
+        chosen[:] = True
+    for name, row in rows.items():
+        if not summaries[row].any():
+            whose = f"the ranges of {name}" if name else "its ranges"
+            raise VsbenchError(f"{whose} are too short to hold a frame. Times are in seconds")
     return summaries

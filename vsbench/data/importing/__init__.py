@@ -1,0 +1,1 @@
+"""Putting features, labels and streams into a dataset file."""
