@@ -7,7 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import vsbench
@@ -115,16 +114,18 @@ def test_an_installed_library_counts(in_process, monkeypatch):
     assert rows(*PLUGIN, "compare")[0]["stale"]
 
 
-@pytest.mark.parametrize("named", ["weights/sign.npy", "weights"])
+@pytest.mark.parametrize("named", ["weights/sign.txt", "weights"])
 def test_a_file_that_an_option_names(named, in_process):
     options = "class Options(vsbench.Options):\n        weights: str = ''\n    name"
-    code = METHOD.format(top="", base="vsbench.Method", inside="sign = np.load('weights/sign.npy')")
+    code = METHOD.format(
+        top="", base="vsbench.Method", inside="sign = np.loadtxt('weights/sign.txt')"
+    )
     write_plugin(code.replace("name", options), "here/plugin.py")
     Path("weights").mkdir()
-    np.save("weights/sign.npy", 1.0)
+    Path("weights/sign.txt").write_text("+1")
     [before] = rows(*RUN, "-o", f"weights={named}")
     assert "Reusing 1" in invoke(*RUN, "-o", f"weights={named}").stderr
-    np.save("weights/sign.npy", -1.0)
+    Path("weights/sign.txt").write_text("-1")
     assert rows(*PLUGIN, "compare")[0]["stale"]
     assert rows(*RUN, "-o", f"weights={named}")[0]["tau"] == pytest.approx(-before["tau"])
     assert [row["stale"] for row in rows(*PLUGIN, "compare")] == [False]

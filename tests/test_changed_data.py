@@ -61,6 +61,7 @@ def test_two_files_with_the_same_features_keep_their_own_results(second):
     own = [values(rows(*BOTH, file)) for file in files]
     assert values(rows("compare")) == sorted(own[0] + own[1])
     assert [values(rows("compare", "-d", file)) for file in files] == own
+    assert (f"{second}: 6 videos" in ok("compare")) == ("/" in second)
     ok("runs", "remove", "-d", "a.h5")
     assert values(rows("compare")) == own[1]
 

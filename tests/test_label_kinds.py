@@ -83,6 +83,11 @@ def test_one_summary_gives_f_and_a_curve_beside_it_gives_tau(key):
     assert result["tau"] == pytest.approx(scipys_tau(scores, curves))
 
 
+def test_constant_labels_are_mentioned():
+    _, scores = labelled(gtscore=lambda video, rng: np.ones(30))
+    assert "The labels of 6 videos are constant" in vsbench.evaluate(scores, "data.h5").notices[0]
+
+
 def test_grades_alone_give_what_they_give_with_their_summaries():
     Path("bare.py").write_text("""
 import vsbench
@@ -112,4 +117,4 @@ def test_a_metric_may_be_undefined_or_not_apply():
     assert row["unavailable"]["graded"] == "it needs grades, which the labels lack"
     assert rows(*run, "demo", "--fold", 0)[0]["graded"] == 5
     compare = ("--plugin", "metrics.py", "compare", "-d", "data", "--metric", "all", "--per-video")
-    assert "sometimes leaves out 2 videos" in ok(*compare, "--baseline", "random")
+    assert "sometimes leaves out 2 videos for constant" in ok(*compare, "--baseline", "random")

@@ -116,10 +116,12 @@ def test_a_new_option_at_its_default_leaves_the_entry_and_a_new_default_does_not
 
     ok("--plugin", "plugin.py", "run", "-m", "mine", "-d", "leaderboards/data.h5")
     ok(*board("add", "own", "-m", "mine"))
+    ok("--plugin", "plugin.py", "run", "-m", "mine", "-o", "column=1", "-d", "leaderboards/data.h5")
+    ok(*board("add", "own", "-m", "mine column=1"))
     with_option(1)
     assert "defaults that have changed" in refused(*board("verify"))
     ok(*board("run", "own"))
-    assert measured("-m", "mine")[0]["options"] == {"column": 1}
+    assert [row["options"] for row in measured("-m", "mine")] == [{"column": 1}]
     assert len(stored_predictions("leaderboards/own")) == len(before)
 
 

@@ -114,6 +114,12 @@ def test_the_earlier_result_shows_while_the_new_code_fails(finished):
     assert (row["f1"], row["stale"]) == (finished["f1"], True)
 
 
+def test_jobs_of_earlier_code_are_left_out_and_counted(finished):
+    write_plugin(STALLING.replace(".abs()", ".exp()"))
+    ok(*RUN, "--fold", 0)
+    assert "4 jobs of other code left out" in ok("compare")
+
+
 def test_list_and_remove(finished):
     ok("run", "-m", "random", "-d", "demo", "--fold", 0)
     listed = rows("runs", "list")

@@ -32,7 +32,10 @@ def list_(plugins: tuple[Path, ...], /, format: str, **given: Any) -> None:
     rows = [
         [
             short_id(row["id"]),
-            *(row[key] for key in ("label", "dataset", "splits", "state")),
+            row["label"],
+            (row["file"] or row["dataset"]) + f" ({row['features']})".replace(" (features)", ""),
+            row["splits"],
+            row["state"],
             f"{len(row['jobs'])}/{row['jobs_expected']}",
             f"{row['bytes'] / 1e6:.1f}",
         ]

@@ -8,7 +8,7 @@ from vsbench.api.protocol import Protocol
 from vsbench.data.survey import Survey
 from vsbench.registry import Registry
 from vsbench.results.aggregation import score_runs
-from vsbench.results.comparisons import compare_with, groups
+from vsbench.results.comparisons import compare_with, groups, tell_namesakes_apart
 from vsbench.results.evaluator import Evaluator
 from vsbench.results.result import DEFAULT_METRICS, Result
 from vsbench.store.folders import Store
@@ -56,6 +56,7 @@ def compare(
             # Runs on two copies of a file share their jobs.
             distinct.setdefault((result.ranking, result.jobs[0]), result)
     results = list(distinct.values())
+    tell_namesakes_apart(results)
     if best_epoch and all({*result.best_epoch_gain.values()} == {None} for result in results):
         raise VsbenchError(
             "--best-epoch needs a method that trains in epochs, with all its finished jobs run "

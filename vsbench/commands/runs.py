@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vsbench._util.errors import VsbenchError, unknown
-from vsbench._util.files import PathLike, listed
+from vsbench._util.files import PathLike, listed, relative
 from vsbench.registry import Registry
 from vsbench.store.folders import Damaged, Store
 from vsbench.store.query import Query, Run
@@ -53,11 +53,17 @@ def list_runs(
     """
     store, rows = Store(runs), []
     for run in Query(Registry(plugins), store).runs(methods, datasets, splits):
-        made = run.experiment
+        made, spec = run.experiment, store.dataset_spec(run.experiment)
+        file = relative(spec, Path.cwd()) if isinstance(spec, Path) else None
         rows.append(
             {"id": made.id, "method": made.method, "label": made.label, "version": made.version}
             | {"dataset": made.dataset, "splits": made.splits.name, "state": _state(run)}
-            | {"reason": str(run.damage[0]) if run.damage else run.stale or run.problem}
+            | {
+                "reason": str(run.damage[0])
+                if run.damage
+                else run.stale or run.problem or run.older
+            }
+            | {"file": file, "features": made.features.name}
             | {"jobs": [job.folder.id for job in run.jobs], "jobs_expected": len(made.job_ids)}
             | {"bytes": _size(store.job(id).path for id in made.job_ids)}
         )

@@ -168,6 +168,7 @@ class Survey:
             "shots": len(timeline.shots),
             "importance": labels,
             "summaries": labels and labels.annotations is not None,
+            "contrast": not labels or labels.importance.any() or _any_differ(labels),
             "grades": labels and labels.scores is not None,
         }
         member = members(dataset.collection).get(dataset.standard_ids.get(id, ""))
@@ -230,6 +231,12 @@ def _input_values(video: Video, inputs: Inputs) -> dict[str, list[Any]]:
     streams = {inputs.features: video.features, **video.streams}
     values = {stream_part(name): [rows] for name, rows in streams.items()}
     return values | {name: [getattr(video, name)] for name in inputs.details}
+
+
+def _any_differ(labels: Labels) -> bool:
+    return (
+        labels.annotations is not None and (labels.annotations != labels.annotations[:, :1]).any()
+    )
 
 
 def _labels_digest(labels: Labels | None) -> str:

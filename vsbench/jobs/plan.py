@@ -99,9 +99,10 @@ class Planner:
             streams = dataset.stream_spaces()
             for name in (inputs.features, *inputs.streams):
                 if streams and name not in streams:
+                    pick = "Pick one with --features, or add" if name == inputs.features else "Add"
                     raise VsbenchError(
-                        f"{dataset.name} has no stream {name}, only {some(streams)}. Pick one with "
-                        "--features, or add one with `vsbench data import --stream`"
+                        f"{dataset.name} has no stream {name}, only {some(streams)}. "
+                        f"{pick} it with `vsbench data import --stream`"
                     )
         location = relative(self.path, self.store.folder) if self.path else None
         task = make_task(self.survey, self.extra, self.splits, inputs, supervised, location)

@@ -47,6 +47,15 @@ class Board:
         for job in self.store.unlisted(before.experiment.job_ids if before else ()):
             self.store.job(job).remove()
 
+    def drop_twins(self, experiment: Experiment) -> None:
+        """After a default has changed, an entry of another label may have the same options."""
+        for other in self.store.experiments():
+            same = other.method == experiment.method and other.options == experiment.options
+            if same and other.label != experiment.label:
+                self.store.experiment_file(other.id).unlink()
+                for job in self.store.unlisted(other.job_ids):
+                    self.store.job(job).remove()
+
     def add_job(self, id: str, record: Record, predictions: Predictions) -> None:
         """Only the record and the predictions."""
         kept = record.model_copy(update={"job": id, "tracked_epochs": False})

@@ -114,3 +114,5 @@ def run_leaderboard(
     jobs = [job.in_stored_arithmetic() for filling in fillings for job in filling.jobs]
     if failure := dispatch(sorted(jobs, key=lambda job: job.seed), where, registry, take):
         raise VsbenchError(failure)
+    for filling in fillings:
+        filling.board.drop_twins(filling.plan.experiment)

@@ -95,8 +95,9 @@ def _check_entry(suite: Suite, entry: Run, registry: Registry) -> None:
         versions = f"version {made.version} of {made.method}, which is now at {method.version}"
         raise VsbenchError(f"{suite.name} has {versions}. {again}")
     with about(f"{suite.name}: {made.label}"):
-        options = method.validate_options(made.changed_options).model_dump(mode="json")
-    if not made.agrees_with(options):
+        options = method.validate_options(made.changed_options)
+    changed = options.model_dump(mode="json", exclude_defaults=True)
+    if changed != made.changed_options or not made.agrees_with(options.model_dump(mode="json")):
         raise VsbenchError(
             f"{suite.name} has {made.label} with defaults that have changed. {again}"
         )

@@ -58,6 +58,7 @@ def add_run(
                 f"{suite} already has {method}, with other predictions: add --replace"
             )
     board.enter_whole(run.experiment, jobs_of(run))
+    board.drop_twins(run.experiment)
     log.info("Entered %s in %s.", method, suite)
 
 

@@ -6,11 +6,10 @@ it uses. What is imported in ways that cannot be read off is added once the job 
 
 import hashlib
 import importlib.util
-import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -18,8 +17,8 @@ from weakref import WeakKeyDictionary
 
 import pydantic
 
-from vsbench._util.digest import digest, file_sha256
-from vsbench._util.files import absolute, file_stamp, relative
+from vsbench._util.digest import digest
+from vsbench._util.files import absolute, relative
 from vsbench.provenance.modules import (
     CORE,
     drop_outdated_bytecode,
@@ -27,6 +26,7 @@ from vsbench.provenance.modules import (
     module_spec,
     modules_along,
 )
+from vsbench.provenance.option_files import content_of, paths_in
 from vsbench.provenance.syntax import Syntax, read_syntax
 
 PLUGIN = ""
@@ -39,7 +39,6 @@ UNCOUNTED = (
     *(f"{CORE}._util.{name}" for name in ("errors", "files", "limits", "compiling")),
 )
 IMPORTS_UNSEEN = {"import_module", "__import__", "spec_from_file_location", "run_path", "sys.path"}
-WEIGHT_SUFFIXES = (".bin", ".ckpt", ".npy", ".npz", ".onnx", ".pkl", ".pt", ".pth", ".safetensors")
 
 _first_seen: WeakKeyDictionary[ModuleType, str] = WeakKeyDictionary()
 
@@ -87,7 +86,9 @@ class Code(pydantic.BaseModel):
 
     def as_now(self, plugin: Path | None, folder: Path) -> "Code":
         """The same parts, hashed again. One that cannot be found is taken to be unchanged."""
-        now = Code(files=[_as_now(part, folder, _file_hash) for part in self.files])
+        now = Code(
+            files=[_as_now(part, folder, partial(content_of, runs=folder)) for part in self.files]
+        )
         for name, part in self.modules.items():
             by_name = plugin or part.place is None
             path = (plugin if name == PLUGIN else _file_of(name)) if by_name else None
@@ -193,28 +194,13 @@ def _absolute_name(target: str, package: str) -> str:
 
 
 def named_files(options: Mapping[str, Any], folder: Path) -> list[Part]:
-    """The files that option values name, and the weights in folders that they name."""
-    return [
-        Part(content=_file_hash(path), place=relative(path, folder))
-        for path in _named_files(list(options.values()))
-    ]
+    paths = paths_in(list(options.values()))
+    return [Part(content=content_of(path, folder), place=relative(path, folder)) for path in paths]
 
 
-def _named_files(value: Any) -> Iterator[Path]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _named_files(item)
-    elif isinstance(value, str) and value and not value.endswith(".log"):
-        path = os.path.expanduser(value)  # noqa: PTH111  os.path never raises for mere text
-        if os.path.isfile(path):  # noqa: PTH113
-            yield Path(path)
-        elif os.path.isdir(path):  # noqa: PTH112
-            yield from sorted(f for f in Path(path).glob("*") if f.suffix in WEIGHT_SUFFIXES)
-
-
-def _as_now(part: Part, folder: Path, content: Any) -> Part:
+def _as_now(part: Part, folder: Path, content: Callable[[Path], str]) -> Part:
     path = absolute(str(part.place), folder)
-    return Part(content=content(path), place=part.place) if path.is_file() else part
+    return Part(content=content(path), place=part.place) if path.exists() else part
 
 
 def _file_of(name: str) -> Path | None:
@@ -232,15 +218,6 @@ def _syntax(path: Path) -> Syntax:
 def _module_hash(path: Path) -> str:
     syntax = _syntax(path)
     return digest(syntax.content, syntax.fields)
-
-
-def _file_hash(path: Path) -> str:
-    return _stamped_hash(path, file_stamp(path))
-
-
-@lru_cache(256)
-def _stamped_hash(path: Path, stamp: str) -> str:
-    return file_sha256(path)[:16]
 
 
 def _library(path: Path) -> Syntax:

@@ -105,7 +105,7 @@ def heading(group: Sequence[Result]) -> str:
     count = f"{result.n_videos}" + (f" of {total}" if result.n_videos < total else "")
     features = "" if result.features == FEATURES else f", features {result.features}"
     splits = f", splits {result.splits}" if result.splits else ""
-    return f"{result.dataset}: {count} videos{features}{splits}"
+    return f"{result.file or result.dataset}: {count} videos{features}{splits}"
 
 
 def remarks(result: Result, group: Sequence[Result], provenance: bool = True) -> Iterator[str]:

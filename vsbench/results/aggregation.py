@@ -19,10 +19,12 @@ from vsbench.evaluation.statistics import interval, shift_p_value
 from vsbench.results.evaluator import Evaluator, Measured, Measurements
 from vsbench.results.result import Estimate, Result
 from vsbench.store.query import Run
+from vsbench.store.records import method_label
 
 FLAT_BELOW = 0.1
 """Scores are flat if the median video's standard deviation is under this share of its mean."""
 CACHED_FROM = 1000  # videos; below it a test is faster than reading its outcome
+UNDEFINED = "it is undefined for these scores and labels"
 SHOWN = ("method", "version", "options", "changed_options", "supervised", "checkpoint", "origin")
 
 
@@ -46,6 +48,7 @@ def _facts(evaluator: Evaluator, run: Run) -> dict[str, Any]:
     # A run on features that have since been replaced stands below the runs on the new ones.
     features = experiment.features
     now = evaluator.inventory.chains.get(stream_part(features.name), [features.content])[-1]
+    older = [f"{experiment.label}: {run.older}."] if run.older else []
     return {key: getattr(experiment, key) for key in SHOWN} | {
         "splits": experiment.splits.name,
         "features": features.name,
@@ -57,7 +60,7 @@ def _facts(evaluator: Evaluator, run: Run) -> dict[str, Any]:
         "devices": sorted({", ".join(filter(None, (r.device, r.precision))) for r in records}),
         "cpu_seconds": float(np.mean(seconds)) if seconds else None,
         "peak_memory_mb": max((r.peak_memory_mb or 0 for r in records), default=0) or None,
-        "notices": experiment.splits.coverage(len(evaluator.dataset.ids)),
+        "notices": experiment.splits.coverage(len(evaluator.dataset.ids)) + older,
         "ranking": digest(evaluator.key, now, experiment.splits.digest),
     }
 
@@ -109,6 +112,11 @@ def aggregate(
             f"Metrics need labels, and {unlabelled} of the {len(tested)} videos have none. "
             "Add them with `vsbench data import`."
         )
+    if even := len(evaluator.inventory.without("contrast").intersection(ids)):
+        videos = counted(even, "video")
+        notices.append(
+            f"The labels of {videos} are constant: any correlation with them counts as 0."
+        )
     estimates, unavailable = {}, {}
     for metric in evaluator.metrics:
         defined, means = _by_video([tables[metric.name] for tables in measured], rows, len(ids))
@@ -119,7 +127,9 @@ def aggregate(
         if left_out := list(compress(ids, ~defined)):
             extent = f"leaves out {counted(len(left_out), 'video')}" if defined.any() else "is n/a"
             reason = _why_undefined(evaluator, metric, left_out)
-            notices.append(f"{metric.label or metric.name} {extent}: {reason}.")
+            whose = f" for {method_label(facts['method'], facts.get('changed_options', {}))}"
+            whose = whose if reason == UNDEFINED else ""
+            notices.append(f"{metric.label or metric.name} {extent}{whose}: {reason}.")
     return Result(
         dataset=dataset.name,
         protocol=evaluator.protocol,
@@ -157,7 +167,7 @@ def _why_undefined(evaluator: Evaluator, metric: Metric, ids: list[str]) -> str:
         return "it depends on where 0 lies, and some scores are negative. For logits, add --logits"
     kind = next(filter(None, (evaluator.lacks(id, metric) for id in ids)), None)
     if kind is None:
-        return "it is undefined for these scores and labels"
+        return UNDEFINED
     return f"it needs {NEEDED_LABELS[kind]}, which the labels lack"
 
 

@@ -1,5 +1,6 @@
 """Ranking results, and pairing them with a baseline."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -70,3 +71,11 @@ def compare_with(results: Sequence[Result], name: str) -> None:
         for result, metric, changes in tests:
             result.baseline, result.comparisons = baseline.label, len(tests)
             result.differences[metric] = paired(np.array(changes), len(tests))
+
+
+def tell_namesakes_apart(results: Sequence[Result]) -> None:
+    datasets = {id(result.evaluator.dataset): result.dataset for result in results}
+    for result in results:
+        path = getattr(result.evaluator.dataset, "path", None)
+        if path and list(datasets.values()).count(result.dataset) > 1:
+            result.file = os.path.relpath(path)

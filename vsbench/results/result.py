@@ -43,6 +43,8 @@ class Result:
     """By metric, for those that apply."""
     unavailable: dict[str, str] = field(default_factory=dict)
     """For each other metric, the reason."""
+    file: str | None = None
+    """The dataset's path, where another dataset of the same command has its name."""
     features: str = FEATURES
     streams: list[str] = field(default_factory=list)
     """The further streams that the method took."""

@@ -76,7 +76,7 @@ class JobFolder:
 
     def code(self) -> Code:
         with _reading(path := self._file("code.json")):
-            return Code.model_validate_json(path.read_bytes() if path.exists() else "")
+            return validated(Code, json.loads(path.read_bytes()) if path.exists() else None)
 
     def predictions(self, record: Record) -> Predictions:
         with _reading(path := self._file("predictions.npz")):

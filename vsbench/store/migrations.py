@@ -132,4 +132,7 @@ def helpers_changed(item: Any, code: Code, runs: Path, record_file: Path) -> boo
     hashed = {PLUGIN, *_packages(item)}
     helpers = [part for name, part in code.modules.items() if name.partition(".")[0] not in hashed]
     paths = (absolute(part.place, runs) for part in (*helpers, *code.files) if part.place)
-    return any(path.stat().st_mtime > record_file.stat().st_mtime for path in paths)
+    files = (file for path in paths for file in (path.rglob("*") if path.is_dir() else [path]))
+    return any(
+        file.stat().st_mtime > record_file.stat().st_mtime for file in files if file.exists()
+    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from vsbench._util.errors import VsbenchError, some, unknown
+from vsbench._util.errors import VsbenchError, counted, some, unknown
 from vsbench._util.files import PathLike, listed
 from vsbench.data.formats.predictions import Predictions
 from vsbench.data.survey import TIMELINES, Survey
@@ -38,6 +38,8 @@ class Run:
     damage: list[Damaged] = field(default_factory=list)
     stale: str | None = None
     """What has changed since it was made."""
+    older: str | None = None
+    """Says so if jobs of earlier code are left out."""
     survey: Survey | None = None
     """Its dataset as it is now, if it can be scored on that."""
     problem: str | None = None
@@ -67,6 +69,8 @@ def load_run(store: Store, experiment: Experiment, folds: Sequence[int] = ()) ->
         run.jobs = [
             job for job in run.jobs if migrations.source_in(experiment, job.record) == shown
         ]
+        if others := sources.total() - len(run.jobs):
+            run.older = f"{counted(others, 'job')} of other code left out, until run again"
         run.stale = None if shown == experiment.source else CODE_CHANGED
     return run
 
@@ -92,6 +96,8 @@ class Query:
         Unless `made_there`, a file also has the runs that were made elsewhere on what it holds.
         """
         for error in self.store.damage.values():
+            if not self.experiments:
+                raise VsbenchError(f"{error}. The command that made it mends it")
             log.warning("%s. The command that made it mends it.", error)
         if not self.experiments:
             advice = "Make some with `vsbench run`, or give --runs"
@@ -193,9 +199,9 @@ def scorable(runs: Sequence[Run]) -> list[Run]:
     found = [run for run in runs if run.jobs and run.survey]
     shown = {job.folder.id for run in found for job in run.jobs}
     problems = []
+    for error in dict.fromkeys(str(error) for run in runs for error in run.damage):
+        log.warning("Left out: %s. The command that made it mends it.", error)
     for run in runs:
-        for error in run.damage:
-            log.warning("Left out: %s. The command that made it mends it.", error)
         if not run.jobs:
             problems.append(
                 f"{run.experiment.label} on {run.experiment.dataset} has no finished job"
