@@ -77,6 +77,9 @@ with tempfile.TemporaryDirectory() as name:
         arguments = (folder / f"{scores}.npz", "-d", folder / "tvsum.h5", "--format", format)
         report(f"evaluate, per {scores[:-1]}, as {format}", command("evaluate", *arguments)[0])
 
+    boards = ("--leaderboards", Path(__file__).parents[1] / "leaderboards")
+    report("audit", command("audit", folder / "steps.npz", "-d", "tvsum", *boards)[0])
+
     registry, store = Registry(), Store(folder / "runs")
     planner = Planner(registry, store, "tvsum-resnet18")
     for number in range(1, 41):  # 40 rows of five folds, stored directly with random scores

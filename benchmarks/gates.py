@@ -24,25 +24,20 @@ from vsbench.jobs.dispatch import dispatch, settings_for
 from vsbench.jobs.execution import Execution
 from vsbench.jobs.plan import Planner, configure
 from vsbench.registry import Registry
+from vsbench.results.blind import likeness
 from vsbench.store.folders import Store
 from vsbench.store.query import load_run
 from vsbench.training import UnitFeatures
 from vsbench_cyclesum.base import SelectorMethod
 
-COMMON_LENGTH = 100
-
-
-def stretched(scores):
-    return np.interp(np.linspace(0, 1, COMMON_LENGTH), np.linspace(0, 1, len(scores)), scores)
-
 
 def gate_values(history, scores, untrained):
     """Of one job. `scores` and `untrained` have an array for each test video."""
-    errors, between = history[-1], np.corrcoef([stretched(values) for values in scores])
+    errors = history[-1]
     return {
         "own/other": errors["error/own_summary"] / errors["error/other_summary"],
         "own/mean": errors["error/own_summary"] / errors["error/mean_vector"],
-        "between": between[np.triu_indices(len(scores), 1)].mean(),
+        "between": likeness(scores),
         "mean": np.mean([values.mean() for values in scores]),
         "untrained": np.mean([np.corrcoef(*p)[0, 1] for p in zip(scores, untrained, strict=True)]),
         "sd": np.mean([values.std() for values in scores]),

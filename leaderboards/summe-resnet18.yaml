@@ -8,6 +8,8 @@ methods:
   - {name: uniform, seeds: 3}
   - {name: random, seeds: 3}
   - {name: constant, seeds: 3}
+  - {name: position, seeds: 1}
+  - {name: projection, seeds: 3}
   - {name: salience, seeds: 3}
   - {name: linear, seeds: 3}
   - {name: drdsn, seeds: 3}

@@ -9,6 +9,8 @@ methods:
   - {name: uniform, seeds: 1}
   - {name: random, seeds: 1}
   - {name: constant, seeds: 1}
+  - {name: position, seeds: 1}
+  - {name: projection, seeds: 3}
   - {name: salience, seeds: 1}
   - {name: linear, seeds: 1}
   - {name: drdsn, seeds: 1}

@@ -19,6 +19,8 @@ BUILT_IN = [
     "random",
     "uniform",
     "constant",
+    "position",
+    "projection",
     "salience",
     "linear",
     "drdsn",

@@ -36,7 +36,7 @@ def test_runs_on_replaced_data_are_stale(videos, stale):
     fresh = {row["method"]: row["f1"] for row in rows(*BOTH, "data.h5")}
     found = rows("compare", "--baseline", "linear", "--metric", "f1")
     assert {row["method"]: row["f1"] for row in found if not row["stale"]} == fresh
-    assert (len(found), len({row["ranking"] for row in found})) == (2 + len(stale), 1)
+    assert (len(found), len({row["ranking"] for row in found})) == (3, 1)  # random is as before
     [random] = [row for row in found if row["method"] == "random" and not row["stale"]]
     assert random["f1_diff"] == pytest.approx(fresh["random"] - fresh["linear"])
     assert "Stale, so not ranked: the dataset's" in ok("compare")

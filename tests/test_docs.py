@@ -38,9 +38,9 @@ def test_the_method_dataset_and_metric_examples():
     novelty, on_stripes, with_recall = follow("docs/plugins.md")
     assert "Options: lag=2" in novelty
     assert re.search(r"constant \S+ +100\.0±0\.0", on_stripes)
-    assert re.search(r"method +recall +chance +p +F", with_recall)
+    assert re.search(r"method +recall +blind +p +F", with_recall)
     [row] = rows("--plugin", "stripes.py", "--plugin", "recall.py", "compare", "-d", "stripes")
-    assert row["recall"] == 1
+    assert (row["recall"], row["recall_blind"]) == (1, 1)
 
 
 def test_the_python_example(in_process):

@@ -175,6 +175,17 @@ LAYOUTS = {
         ["Results", "", "video;score", *long(s, lambda id, _, v: f"{id};{v}".replace(".", ","))],
         encoding="utf-16",
     ),
+    "the score first": lambda s: table(
+        ["score,frame_id,video,note", *long(s, "{2},{1},{0},x".format)[::-1]]
+    ),
+    "a row per video from pandas": lambda s: table(
+        [",0,1,2", *(",".join([id, *map(str, s[id])]) for id in s)]
+    ),
+    "a loss beside them": lambda s: write_json({"loss": [1, 0.5], "scores": s}),
+    "a folder with settings": lambda s: (
+        folder(s, ".npy", np.save),
+        write_json({"lr": 1}, "folder/config.json"),
+    )[0],
     "a row per video": lambda s: table(",".join([id, *map(str, s[id])]) for id in s),
     "a column per video": lambda s: table(
         [",".join(["", *s])]
@@ -189,6 +200,20 @@ LAYOUTS = {
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_other_layouts_give_the_same_result(scores, layout):
     assert evaluated(LAYOUTS[layout](scores)) == evaluated(write_json(scores, "plain.json"))
+
+
+@pytest.mark.parametrize(
+    ("header", "form", "cause"),
+    [
+        ("video,step,score", "{},{},", "line 2: a number is missing"),
+        ("video,step", "{},{}", "no column named score"),
+        ("video,frame,score", "{},{}0,{}", "its scores are at 0, 10, 20"),
+    ],
+)
+def test_tables_that_would_give_a_wrong_number(scores, header, form, cause):
+    assert cause in refused(
+        "evaluate", table([header, *long(scores, form.format)]), "-d", "data.h5"
+    )
 
 
 def test_scores_that_are_a_frame_short(scores):
@@ -223,6 +248,8 @@ def test_a_finished_summary_is_scored_as_it_is(scores):
     assert rows(*command)[0]["f1"] == pytest.approx(np.mean(expected))
     assert "scored as they are" in ok(*command, "--format", "html")
     assert "1 of 2 exceed the 15% budget" in ok(*command)
+    mixed = {"video_1": masks["video_1"], "video_2": scores["video_2"]}
+    assert "1 of the 2 videos look like finished" in vsbench.evaluate(mixed, "data.h5").notices[0]
     [decoded] = rows(*command, "--decode")
     chosen = vsbench.keyshot_summary(masks["video_1"], dataset.timeline("video_1"))
     references = dataset.labels("video_1").summaries

@@ -170,9 +170,9 @@ def assert_each_has_its_own_labels(names, typed):
 
 
 def test_files_that_are_named_like_ids_keep_their_labels(extract):
-    names = ["intro", *sorted(f"video_{n}" for n in (1, 2, 3, 10, 11))]
+    names = ["intro", "video04", *sorted(f"video_{n}" for n in (1, 2, 3, 10, 11))]
     ok(*extract, *clips(*(f"{name}.mp4" for name in names)))
-    assert_each_has_its_own_labels(names, names)
+    assert_each_has_its_own_labels(names, [name.replace("04", "_4") for name in names])
 
 
 def test_a_name_that_could_mean_two_videos_is_refused(extract):

@@ -30,7 +30,7 @@ def cards(monkeypatch):
     """Makes torch, in this process only, report GPUs of these capabilities."""
 
     def install(*capabilities, builds=DEFAULT_WHEEL):
-        device._warn_once.cache_clear()
+        device.warn_once.cache_clear()
         monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
         monkeypatch.setattr(torch.version, "cuda", "13.0")
         stand_ins = {

@@ -192,8 +192,8 @@ def test_keyframes_are_the_steps_that_too_few_others_beat(scores, share):
     st.lists(st.tuples(st.integers(0, 4), st.integers(1, 9)), min_size=1, max_size=40),
     st.integers(0, 90),
 )
-def test_the_table_for_long_videos_chooses_as_or_tools_does(items, capacity):
+def test_the_compiled_table_chooses_as_or_tools_does(items, capacity):
     values, weights = zip(*items, strict=True)
     expected = vsbench.knapsack(values, weights, capacity)
-    with mock.patch("vsbench.evaluation.knapsack.LARGEST_FOR_OR_TOOLS", -1):
+    with mock.patch("vsbench.evaluation.knapsack.MOST_WORK_FOR_OR_TOOLS", -1):
         assert vsbench.knapsack(values, weights, capacity).tolist() == expected.tolist()

@@ -195,7 +195,7 @@ def test_adding_another_programs_predictions(suite):
     ok(*board("add", "own", "theirs.npz", "-m", "Theirs", *DECLARED))
     assert "|Theirs|submitted|without|lastepoch|aGPU|1|" in page().replace(" ", "")
     direct = vsbench.evaluate("theirs.npz", "leaderboards/data.h5")
-    assert rows("compare", "--runs", "leaderboards/own")[0]["f1"] == direct["f1"]
+    assert rows("compare", "--runs", "leaderboards/own")[0]["f1"] == pytest.approx(direct["f1"])
     assert "--replace" in refused(*board("add", "own", "theirs.npz", "-m", "Theirs", *DECLARED))
     ok(
         *board(
@@ -265,7 +265,7 @@ def measured(*arguments):
 
 
 def f_cell(row):
-    return f"{row['f1']:.1f}±{row['f1_ci'][1] - row['f1']:.1f}({row['f1_chance']:.1f})"
+    return f"{row['f1']:.1f}±{row['f1_ci'][1] - row['f1']:.1f}({row['f1_blind']:.1f})"
 
 
 def test_a_study_shows_the_range_of_settings_and_published_figures_under_both_protocols():
@@ -328,7 +328,7 @@ def test_build_writes_the_readmes_table_and_verify_checks_it():
     assert ok(*board("build")) == "README.md\n"
     text, [row] = readme.read_text("utf-8"), measured("-m", "mine")
     assert (text[:8], text[-8:], "old" in text) == ("Before.\n", "\nAfter.\n", False)
-    assert f"|mine|No|{f_cell(row)}|{row['tau']:.3f}±" in text.replace(" ", "")
+    assert f"|mine|No|{f_cell(row)}\\*|{row['tau']:.3f}±" in text.replace(" ", "")
     assert f"|Humanlevel||{row['f1_human']:.1f}|" in text.replace(" ", "")
     assert "agrees" in ok(*board("verify"))
     readme.write_text(text.replace(f"{row['f1']:.1f}±", "99.9±"), "utf-8")

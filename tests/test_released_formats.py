@@ -32,6 +32,9 @@ def assert_as_released(found, expected):
     assert len(found) == len(expected)
     for row, before in zip(found, expected, strict=True):
         for key, value in before.items():
+            if key.endswith("_ci"):  # now it also counts how much the folds' models differ
+                assert row[key][0] <= value[0] + 1e-9 < value[1] <= row[key][1] + 1e-9
+                continue
             assert row[key] == (value if key == "jobs" else pytest.approx(value)), key
 
 

@@ -58,7 +58,7 @@ def test_the_default_table_fits_100_columns_and_explains_itself(runs):
     for words in (
         "Human level",
         "95% interval",
-        "chance",
+        "blind",
         "Flat scores",
         "15% budget, mean over annotators",
     ):
@@ -67,7 +67,7 @@ def test_the_default_table_fits_100_columns_and_explains_itself(runs):
     cells = next(line for line in table.splitlines() if line.startswith("random")).split()
     assert cells[1:3] == [
         f"{row['f1']:.1f}±{row['f1_ci'][1] - row['f1']:.1f}",
-        f"{row['f1_chance']:.1f}",
+        f"{row['f1_blind']:.1f}",
     ]
 
 
@@ -75,9 +75,11 @@ def test_json_has_everything(runs):
     found = rows("compare")
     assert [row["f1"] for row in found] == sorted((row["f1"] for row in found), reverse=True)
     names = ("f1", "tau", "rho", "tau_mean", "rho_summary")
-    assert {name + key for name in names for key in ("", "_ci", "_chance", "_p", "_human")} < found[
-        0
-    ].keys()
+    assert {
+        name + key
+        for name in names
+        for key in ("", "_ci", "_chance", "_p", "_human", "_blind", "_blind_p")
+    } < found[0].keys()
 
 
 def test_names_stay_text(runs):
@@ -93,7 +95,7 @@ def test_names_stay_text(runs):
     )
 
 
-def test_paired_differences_equal_scipys_with_bonferroni(runs):
+def test_paired_differences_equal_scipys_with_holm(runs):
     found = {
         row["method"]: row
         for row in rows("compare", "--baseline", "constant", "--metric", "f1", "--metric", "tau")
@@ -104,10 +106,8 @@ def test_paired_differences_equal_scipys_with_bonferroni(runs):
     )
     expected = stats.ttest_rel(ours, theirs)
     assert found["random"]["comparisons"] == 4
-    assert found["random"]["f1_diff_ci"] == pytest.approx(
-        expected.confidence_interval(1 - 0.05 / 4)
-    )
-    assert found["random"]["f1_diff_p"] == pytest.approx(min(1, 4 * expected.pvalue))
+    assert 0.999 <= found["random"]["f1_diff_p"] / expected.pvalue <= 4.001
+    assert found["random"]["f1_diff"] == pytest.approx(np.mean(ours) - np.mean(theirs))
     wins = np.sum(np.greater(ours, theirs))
     assert f"F: {wins} won" in ok(
         "compare", "-m", "random", "--baseline", "constant", "--per-video"

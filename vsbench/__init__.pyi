@@ -20,6 +20,7 @@ from .api.video import Labels as Labels
 from .api.video import Timeline as Timeline
 from .api.video import Video as Video
 from .api.video import uniform_shots as uniform_shots
+from .commands.audit import audit as audit
 from .commands.benchmark import JobsFailed as JobsFailed
 from .commands.benchmark import benchmark as benchmark
 from .commands.compare import compare as compare

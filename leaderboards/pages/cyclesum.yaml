@@ -1,9 +1,10 @@
 title: Does Cycle-SUM work?
 introduction:
   - >-
-    Each answer comes from two-sided paired t-tests over videos, on F and on tau, in both ResNet-18
-    suites. A video's seeds are averaged first. Within a question, intervals (95%) and p are
-    corrected for the number of tests (Bonferroni). Chance is a method's own scores, shifted in time.
+    Each answer comes from two-sided paired t-tests, on F and on tau, in both ResNet-18 suites. They
+    count the variation between videos and between the folds' models. Within a question, intervals
+    (95%) and p have Holm's correction. To beat chance is to beat both the blind level, which is what
+    a method's scores of other videos earn, and its own scores shifted in time.
   - >-
     The model is alive by the label-free gates of docs/methods/cyclesum.md: its generator rebuilds a
     training video from that video's summary, and its scores depend on the video and on training.
@@ -20,8 +21,8 @@ settings:
     - >-
       One setting cannot stand for a paper that leaves so much open. Four others, with narrower networks
       and one seed, vary the length of training, the loss weights and the critics. Each passes the
-      gates, and all were listed before any was scored. Here p is the one-sided shift test's, and is
-      not corrected for the number of rows.
+      gates, and all were listed before any was scored. Here p is one-sided and not corrected, and a
+      star marks one that stands after correction for all of the suite's entries.
   method: cyclesum
 published:
   title: The paper's tables beside ours
@@ -29,7 +30,7 @@ published:
     - >-
       The paper gives the knapsack 0/1 keyframes, and vsbench the scores, so ours are shown both ways.
       The paper does not say how it picks its keyframes: we take the top 30% of the steps, its sigma.
-      Read each F against its own chance level, in brackets, which keyframes move too.
+      Read each F against its own blind level, in brackets, which keyframes move too.
     - >-
       The columns are not like for like. The paper has GoogLeNet features (1,024 wide), and we have
       ResNet-18 (512 wide) at every 30th frame, where the standard GoogLeNet files have every 15th.
@@ -52,9 +53,8 @@ limits:
     sizes, decoder input and pre-training, and we know of no code by its authors. Ours were fixed
     without labels, before any of their results was scored; docs/methods/cyclesum.md lists them.
   - >-
-    Shifting in time keeps a method's flatness, but not where in a video it scores high. TVSum's
-    annotators grade starts and ends low, so part of a small gain over chance there can come from
-    position alone.
+    TVSum's annotators grade starts and ends low, so scores can gain there by position alone. The
+    blind level holds that gain, and with it over half of Cycle-SUM's tau on TVSum.
   - >-
     So the answers hold for Cycle-SUM as its paper describes it, with those choices, on these
     features. They do not show that the paper's own runs gave other figures than it prints, nor that no

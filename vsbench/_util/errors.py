@@ -1,6 +1,8 @@
 """The one exception that reaches users as a message instead of a traceback."""
 
+import functools
 import importlib
+import logging
 import traceback
 import zipfile
 import zlib
@@ -22,6 +24,11 @@ def some(names: Iterable[str], most: int = 8) -> str:
     listed = list(names)
     rest = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + rest
+
+
+@functools.cache
+def warn_once(message: str) -> None:
+    logging.getLogger("vsbench").warning("%s", message)
 
 
 def counted(count: int, noun: str) -> str:

@@ -30,6 +30,10 @@ class Reference(ABC):
     def chosen_shots(self, scores: Array, offsets: Array) -> Array:
         """Offsets by shots, true for the shots that the circularly shifted scores select."""
 
+    @abstractmethod
+    def shots_of_each(self, rows: Array) -> Array:
+        """Rows by shots, true for the shots that each row of scores selects."""
+
     def summary(self, scores: Array) -> Array:
         """True for each frame that these scores select."""
         chosen = self.chosen_shots(scores, np.zeros(1, np.int64))[0]
@@ -37,7 +41,7 @@ class Reference(ABC):
 
 
 class Metric(ABC):
-    """A number per video, where higher is better. The harness adds intervals and chance."""
+    """A number per video, where higher is better. The harness adds intervals and controls."""
 
     name: ClassVar[str]
     label: ClassVar[str | None] = None
@@ -56,6 +60,10 @@ class Metric(ABC):
     def shifted(self, scores: Array, offsets: Array, reference: Reference) -> Array:
         """The metric of `np.roll(scores, offset)` for each offset. Override it for speed."""
         return np.array([self.measure(np.roll(scores, offset), reference) for offset in offsets])
+
+    def each(self, rows: Array, reference: Reference) -> Array:
+        """The metric of each row of scores. Override it for speed."""
+        return np.array([self.measure(scores, reference) for scores in rows])
 
     def human(self, reference: Reference) -> float | None:
         """What annotators reach against one another, if that is defined."""

@@ -8,10 +8,12 @@ from vsbench._util.errors import VsbenchError, unknown
 Reduction: TypeAlias = Literal["mean", "max"]
 ShotValue: TypeAlias = Literal["mean", "sum"]
 Rounding: TypeAlias = Literal["exact", "x1000"]
+Average: TypeAlias = Literal["videos", "splits"]
 CHOICES: dict[str, tuple[str, ...]] = {
     "reduction": get_args(Reduction),
     "shot_value": get_args(ShotValue),
     "rounding": get_args(Rounding),
+    "average": get_args(Average),
 }
 CHECKPOINTS = {
     "none": "no training",
@@ -46,6 +48,8 @@ class Protocol:
     """x1000 cuts values to three decimals, as most evaluators do."""
     keyframes: float | None = None
     """A share of the steps: the knapsack gets 1 for the highest-scored, and 0 for the rest."""
+    average: Average = "videos"
+    """Each video counts once, or else each split does, as in most papers."""
 
     def __post_init__(self) -> None:
         if not 0 < self.budget <= 1:
@@ -61,7 +65,8 @@ class Protocol:
     def __str__(self) -> str:
         shots = f"uniform {self.uniform_shots}-frame" if self.uniform_shots else "shipped"
         keyframes = f", top {100 * self.keyframes:g}% as 0/1 keyframes" if self.keyframes else ""
+        splits = ", mean of split means" if self.average == "splits" else ""
         return (
             f"{100 * self.budget:g}% budget, {self.reduction} over annotators, {shots} shots, "
-            f"{self.shot_value} shot value, {self.rounding} knapsack values{keyframes}"
+            f"{self.shot_value} shot value, {self.rounding} knapsack values{keyframes}{splits}"
         )

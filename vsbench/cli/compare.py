@@ -8,8 +8,9 @@ from vsbench.cli import options
 
 
 @click.command()
-@options.filters
-@click.option("--baseline", metavar="METHOD", help="Add paired differences from this method.")
+@options.several_runs
+@options.selection
+@options.baseline
 @click.option(
     "--best-epoch", is_flag=True, help="Show what picking the epoch on the test set would add."
 )
@@ -20,6 +21,7 @@ def compare(
     /,
     format: str,
     per_video: bool,
+    spread: bool,
     metrics: tuple[str, ...],
     **given: Any,
 ) -> None:
@@ -27,4 +29,4 @@ def compare(
     results = vsbench.compare(
         metrics=options.metrics_for(metrics, format), plugins=plugins, **given
     )
-    click.echo(vsbench.render(results, format, per_video))
+    click.echo(vsbench.render(results, format, per_video, spread))

@@ -11,8 +11,9 @@ from vsbench.cli import options
 @click.argument("scores", type=Path, nargs=-1, required=True)
 @click.option("-d", "--dataset", required=True, help="A name or an HDF5 file.")
 @click.option("--name", help="The row's name.  [default: the file's]")
-@click.option("--logits", is_flag=True, help="Put the scores through a sigmoid first.")
-@click.option("--decode", is_flag=True, help="Give 0/1 values per frame to the knapsack too.")
+@options.score_values
+@options.baseline
+@options.several_runs
 @options.table
 @click.pass_obj
 def evaluate(
@@ -20,6 +21,7 @@ def evaluate(
     /,
     format: str,
     per_video: bool,
+    spread: bool,
     metrics: tuple[str, ...],
     **given: Any,
 ) -> None:
@@ -31,4 +33,4 @@ def evaluate(
     result = vsbench.evaluate(
         metrics=options.metrics_for(metrics, format), plugins=plugins, **given
     )
-    click.echo(vsbench.render(result, format, per_video))
+    click.echo(vsbench.render(result, format, per_video, spread))

@@ -11,6 +11,7 @@ import click
 
 import vsbench
 from vsbench.cli import (
+    audit,
     check,
     compare,
     data,
@@ -68,7 +69,7 @@ class _ToStderr(logging.Handler):
 @click.version_option(vsbench.__version__, prog_name="vsbench")
 @click.pass_context
 def cli(ctx: click.Context, plugins: tuple[Path, ...]) -> None:
-    """Benchmark video summarization methods against chance and human levels."""
+    """Benchmark video summarization methods against blind and human levels."""
     ctx.obj = plugins
     log, handler = logging.getLogger("vsbench"), _ToStderr()
     log.setLevel(logging.INFO)
@@ -81,6 +82,7 @@ for command in (
     compare.compare,
     runs.runs,
     evaluate.evaluate,
+    audit.audit,
     listing.list_,
     listing.describe,
     data.data,

@@ -67,6 +67,19 @@ def _shot_length(ctx: click.Context, option: click.Parameter, given: str) -> int
 runs = click.option(
     "--runs", type=Path, default="runs", metavar="DIR", show_default=True, help="The runs folder."
 )
+several_runs = click.option(
+    "--runs",
+    type=Path,
+    multiple=True,
+    default=["runs"],
+    metavar="DIR",
+    help="A runs folder, or a folder of leaderboards. Repeatable.  [default: runs]",
+)
+baseline = click.option(
+    "--baseline",
+    metavar="METHOD[@PLACE]",
+    help="Add paired differences from this run. PLACE is its dataset, features, splits or folder.",
+)
 method_options = click.option(
     "-o",
     "--option",
@@ -92,14 +105,14 @@ extraction = several(
     ),
     device,
 )
-filters = several(
-    runs,
+selection = several(
     click.option("-m", "--method", "methods", multiple=True, help="Only this method. Repeatable."),
     click.option(
         "-d", "--dataset", "datasets", multiple=True, help="Only this dataset. Repeatable."
     ),
     click.option("--splits", help="Only these splits."),
 )
+filters = several(runs, selection)
 
 
 def _slurm(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
@@ -170,6 +183,13 @@ def protocol(command: Command) -> Command:
             "--rounding", type=choice(*CHOICES["rounding"]), default="exact", show_default=True
         ),
         click.option(
+            "--average",
+            type=choice(*CHOICES["average"]),
+            default="videos",
+            show_default=True,
+            help="splits gives the mean of split means, as papers do.",
+        ),
+        click.option(
             "--keyframes",
             callback=_share,
             metavar="SHARE",
@@ -190,6 +210,10 @@ metric = click.option(
     multiple=True,
     help="A metric, or all. Repeatable.  [default: f1, tau and rho; all in JSON]",
 )
+score_values = several(
+    click.option("--logits", is_flag=True, help="Put the scores through a sigmoid first."),
+    click.option("--decode", is_flag=True, help="Give 0/1 values per frame to the knapsack too."),
+)
 table_or_json = click.option(
     "--format", type=choice("table", "json"), default="table", show_default=True
 )
@@ -201,6 +225,7 @@ table = several(
         show_default=True,
     ),
     click.option("--per-video", is_flag=True, help="Also show where each method wins and loses."),
+    click.option("--spread", is_flag=True, help="Also show how much seeds and folds differ."),
     metric,
     protocol,
 )

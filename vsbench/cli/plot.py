@@ -19,7 +19,8 @@ def plot() -> None:
 @plot.command()
 @click.argument("video")
 @output
-@options.filters
+@options.several_runs
+@options.selection
 @options.protocol
 @click.pass_obj
 def video(plugins: tuple[Path, ...], /, video: str, output: Path, **given: Any) -> None:
@@ -38,13 +39,14 @@ def training(plugins: tuple[Path, ...], /, **given: Any) -> None:
 
 @plot.command()
 @output
-@options.filters
+@options.several_runs
+@options.selection
 @options.metric
 @options.protocol
 @click.pass_obj
 def comparison(
     plugins: tuple[Path, ...], /, output: Path, metrics: tuple[str, ...], **given: Any
 ) -> None:
-    """Results with their intervals, against chance and human levels."""
+    """Results with their intervals, against blind and human levels."""
     results = vsbench.compare(metrics=options.metrics_for(metrics), plugins=plugins, **given)
     vsbench.plot_comparison(results, output)

@@ -45,6 +45,7 @@ def run(
     /,
     format: str,
     per_video: bool,
+    spread: bool,
     metrics: tuple[str, ...],
     **given: Any,
 ) -> None:
@@ -54,6 +55,6 @@ def run(
             metrics=options.metrics_for(metrics, format), plugins=plugins, **given
         )
     except vsbench.JobsFailed as failure:
-        click.echo(vsbench.render(failure.results, format, per_video))
+        click.echo(vsbench.render(failure.results, format, per_video, spread))
         raise
-    click.echo(vsbench.render(results, format, per_video))
+    click.echo(vsbench.render(results, format, per_video, spread))

@@ -12,7 +12,7 @@ from vsbench.jobs.execution import Execution
 from vsbench.jobs.plan import MOST_SEEDS, Planner, configure
 from vsbench.registry import Registry
 from vsbench.results.aggregation import score_runs
-from vsbench.results.comparisons import tell_namesakes_apart
+from vsbench.results.comparisons import correct_over_tables, tell_namesakes_apart
 from vsbench.results.evaluator import Evaluator
 from vsbench.results.result import DEFAULT_METRICS, Result
 from vsbench.store.folders import Store
@@ -97,6 +97,7 @@ def benchmark(
         evaluator = Evaluator(planner.survey, protocol, measures, store.cache)
         results += score_runs(evaluator, [run for run in finished if run.jobs], track_epochs)
     tell_namesakes_apart(results)
+    correct_over_tables(results)
     if failure:
         raise JobsFailed(failure, results)
     return results

@@ -14,9 +14,11 @@ from vsbench.data.formats.score_files import ScoreReader, are_summaries, compact
 from vsbench.data.survey import Survey
 from vsbench.evaluation.keyshots import capacity
 from vsbench.registry import Registry
-from vsbench.results.aggregation import aggregate
+from vsbench.results.aggregation import score
+from vsbench.results.comparisons import compare_with, correct_over_tables
 from vsbench.results.evaluator import Evaluator
-from vsbench.results.result import DEFAULT_METRICS, Result
+from vsbench.results.result import DEFAULT_METRICS, Result, Scored
+from vsbench.results.stored import StoredResults
 
 SHIFTS_PER_FRAME_SCORES = 30  # a shift of scores that differ at every frame costs 15 times as much
 
@@ -28,6 +30,8 @@ def evaluate(
     name: str | None = None,
     logits: bool = False,
     decode: bool = False,
+    baseline: str | None = None,
+    runs: PathLike | Iterable[PathLike] = "runs",
     protocol: Protocol | None = None,
     metrics: Iterable[str] = DEFAULT_METRICS,
     plugins: Iterable[PathLike] = (),
@@ -40,6 +44,8 @@ def evaluate(
         name: The row's. By default the file's.
         logits: Put the scores through a sigmoid first.
         decode: Take 0/1 values per frame as scores for the knapsack, not as finished summaries.
+        baseline: A stored run to pair it with, as for `compare`.
+        runs: The runs folders, or folders of leaderboards, that hold the baseline.
         protocol: How scores become a summary and a number.
         metrics: Their names, or "all".
         plugins: Python files to load beside the installed plugins.
@@ -50,6 +56,9 @@ def evaluate(
     reader = ScoreReader(survey := Survey(opened))
     jobs = [job for source in sources for job in reader.read(source)]
     evaluator, notices = Evaluator(survey, protocol, measures), []
+    videos = [Predictions({id: values}) for job in jobs for id, values in job.items()]
+    with opened.held():
+        binary = sum(are_summaries([video], survey) for video in videos)
     if logits:
         from scipy.special import expit
 
@@ -59,6 +68,11 @@ def evaluate(
     if evaluator.finished:
         notices += _summary_notices(jobs, evaluator.protocol)
     else:
+        if binary and not decode:
+            notices.append(
+                f"{binary} of the {len(videos)} videos look like finished 0/1 summaries, but all "
+                "were taken as scores for the knapsack."
+            )
         with opened.held():
             jobs = [compacted(job, survey) for job in jobs]
     steps = evaluator.inventory.steps
@@ -72,8 +86,16 @@ def evaluate(
     if repeated := sum(count > 1 for count in times.values()):
         notices.append(f"Averaged over the files that share them: {counted(repeated, 'video')}.")
     ranking = digest(evaluator.key, evaluator.finished, sorted(times))
-    facts = {"method": name or "scores", "ranking": ranking, "notices": notices}
-    return aggregate(evaluator, jobs, evaluator.measure(jobs), **facts)
+    facts: dict[str, Any] = {"method": name or "scores", "ranking": ranking, "notices": notices}
+    # Several files are several folds, each perhaps of a model of its own.
+    scored = Scored(jobs, [(fold, 0) for fold in range(len(jobs))], own_models=len(jobs) > 1)
+    results = score(evaluator, [(scored, facts)])
+    if baseline:
+        stored = StoredResults(registry, runs, evaluator.protocol, measures)
+        stored.runs([baseline.partition("@")[0].partition(" ")[0]])  # says what is wrong
+        compare_with(results, baseline, stored.baselines(baseline))
+    correct_over_tables(results)
+    return results[0]
 
 
 def _summary_notices(jobs: list[Predictions], protocol: Protocol) -> list[str]:

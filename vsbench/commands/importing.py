@@ -34,7 +34,7 @@ def import_dataset(
         labels: SumMe's or TVSum's files, DSNet's JSON, or a CSV of time ranges.
         streams: Further streams by name, each a folder with a file per video.
         stride: Frames from one row to the next: of a folder `source`, or else of the streams.
-        fps: Frames per second, of the videos that `labels` names or else of all.
+        fps: Frames per second. In an existing dataset, of the videos that `labels` names.
         feature_space: How those same rows were made, to be recorded.
         replace: Overwrite an existing file, labels, frame rate or stream.
         append: Add the annotators of `labels` to those that the dataset has.

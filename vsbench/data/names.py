@@ -18,6 +18,7 @@ VIDEO_SUFFIXES = (
     *(".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
 )
 _EXTENSION = re.compile(f"({'|'.join(map(re.escape, (*VIDEO_SUFFIXES, '.npy', '.mat')))})$")
+_NUMBERED = re.compile(r"^video[ -]?0*(\d+)$")
 _CONTENT = re.compile(r" (features?|feats?|embeddings?|emb|scores?|preds?|predictions?|logits)$")
 
 
@@ -33,8 +34,8 @@ def folded(name: str) -> str:
 
 
 def plain(name: str) -> str:
-    """Also without an extension, or an ending such as _features."""
-    return _CONTENT.sub("", _EXTENSION.sub("", folded(name)))
+    """Also without an extension or an ending such as _features, and with video01 as video 1."""
+    return _NUMBERED.sub(r"video \1", _CONTENT.sub("", _EXTENSION.sub("", folded(name))))
 
 
 def split_key(key: str) -> tuple[str, str]:
@@ -93,7 +94,8 @@ class VideoNames:
         return self._index(plain, {id: names[id] for id in names if id in known})
 
     def _candidates(self, name: str) -> list[str]:
-        found = self._by_folded.get(folded(name)) or self._by_plain.get(plain(name))
+        exact = None if _NUMBERED.match(folded(name)) else self._by_folded.get(folded(name))
+        found = exact or self._by_plain.get(plain(name))
         found = found or self._by_standard.get(plain(name)) or {name} & {*self._dataset.missing}
         if len(found) > 1 and not any(plain(id) == plain(name) for id in found):
             found = {id for id in found if name in self._names[id]} or found  # Clip, and clip

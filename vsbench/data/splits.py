@@ -1,6 +1,7 @@
 """Making splits: by name, from a file, or as the dataset declares them."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,14 +17,25 @@ from vsbench.data.formats.split_files import as_folds, read_split_file
 from vsbench.data.survey import Survey
 from vsbench.data.written_splits import Sibling, resolve
 
-N_FOLDS = 5
+N_FOLDS, MOST_REPEATS = 5, 100
+_REPEATED = re.compile(r"(cv5x|random)(\d{1,9})")
 NAMED_SPLITS = {
     "default": "The dataset's own splits, or else cv5",
     "cv5": "Five folds that test every video once",
-    "random5": "Five independent random 80/20 draws",
+    "cv5x3": "cv5 three times, dealt anew; or any other count",
+    "random5": "Five independent random 80/20 draws; or any other count",
     "augmented": "cv5, also training on the other three standard collections",
     "transfer": "Train on the other three standard collections, test on every video",
 }
+
+
+def locate_splits(spec: PathLike, base: Path = Path()) -> str | Path:
+    """A name, or the path of a file."""
+    if isinstance(spec, str) and (repeated := _REPEATED.fullmatch(spec)):
+        if not 1 <= int(repeated[2]) <= MOST_REPEATS:
+            raise VsbenchError(f"splits {spec}: the count is from 1 to {MOST_REPEATS}")
+        return spec
+    return name_or_path(spec, "splits", NAMED_SPLITS, base)
 
 
 def make_splits(spec: PathLike, survey: Survey, sibling: Sibling, stream: str = FEATURES) -> Splits:
@@ -37,14 +49,14 @@ def make_splits(spec: PathLike, survey: Survey, sibling: Sibling, stream: str = 
 def _without_validation(
     spec: PathLike, survey: Survey, groups: Mapping[str, str], sibling: Sibling
 ) -> Splits:
-    dataset, found = survey.dataset, name_or_path(spec, "splits", NAMED_SPLITS)
+    dataset, found = survey.dataset, locate_splits(spec)
     if found == "default":
         own = dataset.default_splits or "cv5"
         with about(f"the default splits of {dataset.name}"):
             if not isinstance(own, str | os.PathLike):
                 return Splits(name=found, folds=resolve(as_folds(own), survey, groups, sibling))
             beside = getattr(dataset, "path", Path()).parent
-            found = name_or_path(own, "splits", NAMED_SPLITS.keys() - {found}, beside)
+            found = locate_splits("cv5" if own == found else own, beside)
     if isinstance(found, str):
         with about(f"splits {found}"):
             return Splits(name=found, folds=_named(found, dataset, groups, sibling))
@@ -83,13 +95,14 @@ def _named(name: str, dataset: Dataset, groups: Mapping[str, str], sibling: Sibl
             raise VsbenchError(f"they are defined for SumMe and TVSum, not {dataset.name}")
         others = [sibling(other, "") for other in collections.NAMES if other != dataset.collection]
         extra = {other.name: list(other.ids) for other in others}
-    units = units_of(ids, groups)
+    units, repeated = units_of(ids, groups), _REPEATED.fullmatch(name)
+    kind, count = (repeated[1], int(repeated[2])) if repeated else ("cv5", 1)
     if name == "transfer":
         tests = [set(ids)]
-    elif name == "random5":
-        tests = [_fifth(units, draw) for draw in range(N_FOLDS)]
+    elif kind == "random":
+        tests = [_fifth(units, draw) for draw in range(count)]
     else:
-        tests = _dealt(units, "cv5")
+        tests = [test for n in range(count) for test in _dealt(units, f"cv5 {n}" if n else "cv5")]
     return [
         Fold(
             train=[id for id in ids if id not in test],

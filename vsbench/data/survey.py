@@ -37,6 +37,8 @@ class Inventory(pydantic.BaseModel):
     """By part: its hash up to each video. The last is the whole part's."""
     labels: list[str] = []
     """A hash of each video's labels."""
+    references: list[str] = []
+    """The same, of what it is scored against, whatever its id and its steps."""
     groups: dict[str, str] = {}
     titles: dict[str, list[str]] = {}
     twins: dict[str, dict[str, str]] = {}
@@ -156,6 +158,7 @@ class Survey:
             raise VsbenchError(f"{dataset.name}: video({id!r}) must return a Video with that id")
         found.steps[id] = len(timeline.picks)
         found.labels.append(_labels_digest(labels))
+        found.references.append(_references_digest(timeline, labels))
         self._link(TIMELINES, _timeline_values(timeline))
         self._link(
             LABELS, [labels.importance, labels.summaries, labels.scores] if labels else [None]
@@ -231,6 +234,11 @@ def _input_values(video: Video, inputs: Inputs) -> dict[str, list[Any]]:
     streams = {inputs.features: video.features, **video.streams}
     values = {stream_part(name): [rows] for name, rows in streams.items()}
     return values | {name: [getattr(video, name)] for name in inputs.details}
+
+
+def _references_digest(timeline: Timeline, labels: Labels | None) -> str:
+    given = [labels.summaries, labels.scores, labels.curve] if labels else []
+    return digest(timeline.n_frames, timeline.shots, *given)
 
 
 def _any_differ(labels: Labels) -> bool:

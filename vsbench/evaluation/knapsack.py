@@ -8,7 +8,8 @@ from vsbench._util.errors import VsbenchError
 from vsbench.api.protocol import Rounding
 
 PRECISION_BITS = 40
-LARGEST_FOR_OR_TOOLS = 3_000_000  # items squared, times capacity
+MOST_ROWS_FOR_OR_TOOLS = 24
+MOST_WORK_FOR_OR_TOOLS = 10_000_000  # items squared, times capacity
 
 
 def knapsack(values: ArrayLike, weights: ArrayLike, capacity: int) -> Array:
@@ -43,14 +44,21 @@ def to_integers(values: Array, rounding: Rounding = "exact") -> Array:
 
 def solve(values: Array, weights: Array, capacity: int) -> Array:
     """For each row of integer values, a mask of the chosen items."""
-    # Imported late: it has crashed beside other native libraries, which training may load.
-    from ortools.algorithms.python import knapsack_solver
-
     chosen, undecided = _settle_by_bounds(values, weights, capacity)
     room = capacity - chosen @ weights
     undecided &= weights <= room[:, None]
     all_fit = undecided @ weights <= room
     chosen[all_fit] |= undecided[all_fit]
+    undecided[all_fit] = False
+    work = undecided.sum(axis=1) ** 2.0 @ room
+    if len(values) > MOST_ROWS_FOR_OR_TOOLS or work > MOST_WORK_FOR_OR_TOOLS:
+        from vsbench.evaluation.knapsack_table import solve_rows  # Numba is slow to start
+
+        solve_rows(np.ascontiguousarray(values), np.array(weights), undecided, room, chosen)
+        return chosen
+
+    # Imported late: it has crashed beside other native libraries, which training may load.
+    from ortools.algorithms.python import knapsack_solver
 
     solver = knapsack_solver.KnapsackSolver(
         knapsack_solver.SolverType.KNAPSACK_DYNAMIC_PROGRAMMING_SOLVER, "keyshots"
@@ -58,30 +66,9 @@ def solve(values: Array, weights: Array, capacity: int) -> Array:
     solver.set_use_reduction(False)
     for row in np.flatnonzero(~all_fit):
         items = undecided[row].nonzero()[0]
-        unit = np.gcd.reduce(weights[items])  # uniform shots need no table row per frame
-        worth, lengths, size = values[row, items], weights[items] // unit, room[row] // unit
-        if len(items) ** 2 * size > LARGEST_FOR_OR_TOOLS:
-            chosen[row, items] = _solve_by_table(worth, lengths, size)
-            continue
-        solver.init(worth.tolist(), [lengths.tolist()], [size])
+        solver.init(values[row, items].tolist(), [weights[items].tolist()], [room[row]])
         solver.solve()
         chosen[row, items] = [solver.best_solution_contains(i) for i in range(len(items))]
-    return chosen
-
-
-def _solve_by_table(values: Array, weights: Array, capacity: int) -> Array:
-    """OR-Tools' recurrence and choice, keeping a bit per cell where it solves again per item."""
-    best, gains = np.zeros(capacity + 1, np.int64), []
-    # The way back starts from the full capacity, and the later items can use up only so much.
-    lowest = np.maximum(weights, capacity - (np.cumsum(weights[::-1])[::-1] - weights))
-    for value, weight, low in zip(values.tolist(), weights.tolist(), lowest.tolist(), strict=True):
-        with_it = best[low - weight : capacity + 1 - weight] + value
-        gains.append(np.packbits(with_it > best[low:], bitorder="little"))
-        np.maximum(best[low:], with_it, out=best[low:])
-    chosen = np.zeros(len(values), bool)
-    for item in reversed(range(len(values))):
-        if (cell := capacity - lowest[item]) >= 0 and gains[item][cell >> 3] >> (cell & 7) & 1:
-            chosen[item], capacity = True, capacity - weights[item]
     return chosen
 
 
@@ -103,4 +90,5 @@ def _settle_by_bounds(values: Array, weights: Array, capacity: int) -> tuple[Arr
     rounding_margin = 1e-9 * worth.sum(axis=1, keepdims=True)
     gap = price * slack - filler + rounding_margin
     profit = worth - price * weights
-    return profit > gap, (np.abs(profit) <= gap) & (worth > 0)
+    masks = profit > gap, (np.abs(profit) <= gap) & (worth > 0)
+    return np.ascontiguousarray(masks[0]), np.ascontiguousarray(masks[1])

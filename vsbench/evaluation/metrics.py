@@ -1,8 +1,9 @@
 """The built-in metrics."""
 
+import hashlib
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -17,6 +18,9 @@ from vsbench.evaluation.correlation import (
     rank_table,
 )
 from vsbench.evaluation.fmeasure import f_of_shots, human_f
+
+if TYPE_CHECKING:
+    from vsbench.evaluation.ranks import RankTable
 
 T = TypeVar("T")
 TAU, RHO = 0, 1
@@ -34,7 +38,13 @@ class FMeasure(_AllShiftsAtOnce):
     name, label, digits = "f1", "F", 1
 
     def shifted(self, scores: Array, offsets: Array, reference: Reference) -> Array:
-        chosen, shots = reference.chosen_shots(scores, offsets), reference.timeline.shots
+        return self._of_shots(reference.chosen_shots(scores, offsets), reference)
+
+    def each(self, rows: Array, reference: Reference) -> Array:
+        return self._of_shots(reference.shots_of_each(rows), reference)
+
+    def _of_shots(self, chosen: Array, reference: Reference) -> Array:
+        shots = reference.timeline.shots
         return f_of_shots(chosen, shots, reference.summaries, reference.protocol.reduction)
 
     def human(self, reference: Reference) -> float | None:
@@ -48,7 +58,16 @@ class _Rank(_AllShiftsAtOnce):
     column: ClassVar[int]
 
     @abstractmethod
-    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array: ...
+    def _table(self, reference: Reference) -> "RankTable": ...
+
+    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+        return self._once(reference, "table", lambda: self._table(reference)).correlate(
+            scores, offsets
+        )
+
+    def _both_of_each(self, rows: Array, reference: Reference) -> Array:
+        table = self._once(reference, "table", lambda: self._table(reference))
+        return np.concatenate([table.correlate(row, UNSHIFTED) for row in rows])
 
     @abstractmethod
     def _both_human(self, reference: Reference) -> Array: ...
@@ -65,6 +84,11 @@ class _Rank(_AllShiftsAtOnce):
         both = self._once(reference, key, lambda: self._both(scores, offsets, reference))
         return both[:, self.column]
 
+    def each(self, rows: Array, reference: Reference) -> Array:
+        key = hashlib.sha1(rows.data).digest()
+        both = self._once(reference, key, lambda: self._both_of_each(rows, reference))
+        return both[:, self.column]
+
     def human(self, reference: Reference) -> float | None:
         if len(reference.annotations) < 2:
             return None
@@ -78,10 +102,8 @@ class _EachAnnotator(_Rank):
     def _target(self, reference: Reference) -> Array:
         return reference.annotations
 
-    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array:
-        bounds = reference.timeline.step_bounds
-        table = self._once(reference, "table", lambda: rank_table(self._target(reference), bounds))
-        return table.correlate(scores, offsets)
+    def _table(self, reference: Reference) -> "RankTable":
+        return rank_table(self._target(reference), reference.timeline.step_bounds)
 
     def _both_human(self, reference: Reference) -> Array:
         return between_annotators(reference.annotations)
@@ -105,13 +127,15 @@ class _MeanAnnotation(_EachAnnotator):
 class _SelectedSummary(_Rank):
     variant = "summary"
 
-    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+    def _table(self, reference: Reference) -> "RankTable":
         bounds = np.append(0, reference.timeline.shots[:, 1])
-        table = self._once(
-            reference, "table", lambda: rank_table(_total(reference.annotations), bounds)
-        )
-        summaries = reference.chosen_shots(scores, offsets)
-        return np.concatenate([table.correlate(chosen, UNSHIFTED) for chosen in summaries])
+        return rank_table(_total(reference.annotations), bounds)
+
+    def _both(self, scores: Array, offsets: Array, reference: Reference) -> Array:
+        return super()._both_of_each(reference.chosen_shots(scores, offsets), reference)
+
+    def _both_of_each(self, rows: Array, reference: Reference) -> Array:
+        return super()._both_of_each(reference.shots_of_each(rows), reference)
 
     def _both_human(self, reference: Reference) -> Array:
         return against_the_others(reference.summaries, reference.annotations)

@@ -37,6 +37,7 @@ class VideoReference(Reference):
         self.timeline = timeline_under(protocol, timeline)
         self.protocol, self._labels, self._labelled = protocol, labels, timeline
         self._last_choice: tuple[bytes, Array] | None = None
+        self._last_rows: tuple[Array, Array] | None = None
 
     @cached_property
     def summaries(self) -> Array:  # type: ignore[override]
@@ -79,6 +80,11 @@ class VideoReference(Reference):
             self._last_choice = key, np.broadcast_to(chosen, (len(offsets), chosen.shape[1]))
         return self._last_choice[1]
 
+    def shots_of_each(self, rows: Array) -> Array:
+        if self._last_rows is None or self._last_rows[0] is not rows:
+            self._last_rows = rows, choose_shots(rows, self.timeline, self.protocol)
+        return self._last_rows[1]
+
 
 class FinishedReference(VideoReference):
     """For a summary that is given frame by frame: each frame is a step, and a shot of its own."""
@@ -91,3 +97,6 @@ class FinishedReference(VideoReference):
 
     def chosen_shots(self, scores: Array, offsets: Array) -> Array:
         return np.concatenate(list(rolled(scores > 0, offsets)))
+
+    def shots_of_each(self, rows: Array) -> Array:
+        return rows > 0

@@ -158,6 +158,7 @@ class _Attempt:
             peak_memory_mb=_peak_memory_mb() if self.own_process else None,
             packages=self._packages(),
             tracked_epochs=job.settings.track_epochs,
+            own_model=job.trains or _builds(self.cls),
         )
         self.draft.complete(record, predictions, self._code_that_ran())
         shutil.rmtree(self.checkpoints)
@@ -230,6 +231,12 @@ class _Attempt:
             names.append(plugin)
         versions = {name: metadata.version(name) for name in names}
         return {"python": platform.python_version()} | versions
+
+
+def _builds(cls: type[BaseMethod]) -> bool:
+    return any(
+        getattr(cls, name) is not getattr(BaseMethod, name) for name in ("build", "__init__")
+    )
 
 
 def _products_so_far() -> int:

@@ -10,13 +10,12 @@ from vsbench._util.errors import VsbenchError, about
 from vsbench.api.protocol import Protocol
 from vsbench.leaderboard.suites import Definition
 from vsbench.report.blocks import (
-    WITH_CHANCE,
+    WITH_BLIND,
     Block,
-    estimate_cell,
     label,
     number,
     widest,
-    with_chance,
+    with_blind,
 )
 from vsbench.report.formats import as_markdown
 from vsbench.results.comparisons import ranked_entry
@@ -57,7 +56,10 @@ def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
         results = [ranked_entry(board, name) for board in boards.values()]
         labels = next(("Yes" if r.supervised else "No" for r in results if r), "n/a")
         rows.append([name, labels, *(cell for result in results for cell in _cells(result))])
-    notes = [WITH_CHANCE]
+    notes = [
+        WITH_BLIND,
+        "*: shown to use the video, with Holm's correction for all the entries of its leaderboard.",
+    ]
     for suite, board in boards.items():
         if replace(board[0].protocol, reduction=None) != Protocol():
             notes.append(f"{headline.suites[suite]}: {board[0].protocol}.")
@@ -67,4 +69,4 @@ def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
 def _cells(result: Result | None) -> list[str]:
     if result is None:
         return ["n/a"] * len(METRICS)
-    return [with_chance(result, "f1"), estimate_cell(result, "tau")]
+    return [with_blind(result, metric) for metric in METRICS]

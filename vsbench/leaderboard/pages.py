@@ -20,16 +20,17 @@ from vsbench.leaderboard.suites import Suite, read_definition, read_suites
 from vsbench.registry import Registry
 from vsbench.report.blocks import (
     Block,
+    Section,
     group_notes,
     heading,
     marked_names,
     metric_cells,
     metric_header,
 )
-from vsbench.report.formats import as_markdown, escape_markdown
-from vsbench.report.html import Section, page
+from vsbench.report.formats import escape_markdown, sections_as_markdown
+from vsbench.report.html import page
 from vsbench.results.aggregation import score_runs
-from vsbench.results.comparisons import groups
+from vsbench.results.comparisons import correct_over_tables, groups
 from vsbench.results.evaluator import Evaluator
 from vsbench.results.result import DEFAULT_METRICS, Result
 from vsbench.store.query import Run, data_changes, load_run
@@ -131,6 +132,7 @@ def _score(suite: Suite, registry: Registry, cached: bool) -> list[Result]:
                 )
         metrics = registry.metrics([*DEFAULT_METRICS, suite.rank_by])
     results = score_runs(Evaluator(survey, suite.protocol, metrics, cache), runs)
+    correct_over_tables(results)
     return groups(results, suite.rank_by)[0]
 
 
@@ -180,11 +182,7 @@ def _provenance(result: Result) -> list[str]:
 
 
 def _markdown(sections: Sequence[Section]) -> str:
-    parts = [GENERATED]
-    for index, section in enumerate(sections):
-        parts.append(f"{'##' if index else '#'} {escape_markdown(section.heading)}")
-        parts += [*map(escape_markdown, section.paragraphs), *map(as_markdown, section.blocks)]
-    return "\n\n".join(parts) + "\n"
+    return f"{GENERATED}\n\n{sections_as_markdown(sections)}\n"
 
 
 def _boards_of(

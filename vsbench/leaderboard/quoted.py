@@ -9,8 +9,7 @@ import pydantic
 from vsbench._util.errors import VsbenchError, unknown
 from vsbench.api.protocol import as_share
 from vsbench.leaderboard.suites import Definition
-from vsbench.report.blocks import WITH_CHANCE, Block, with_chance
-from vsbench.report.html import Section
+from vsbench.report.blocks import WITH_BLIND, Block, Section, with_blind
 from vsbench.results.aggregation import rescored
 from vsbench.results.comparisons import ranked_entry
 from vsbench.results.result import Result
@@ -80,7 +79,7 @@ def published_section(
     blocks = [_beside(tables[title], published, measured) for title in published.tables]
     blocks[-1].notes = [
         "scores: F under the suite's protocol. keyframes: F of the same runs with --keyframes "
-        f"{published.keyframes:g}. {WITH_CHANCE}"
+        f"{published.keyframes:g}. {WITH_BLIND}"
     ]
     return Section(published.title, published.text, blocks)
 
@@ -107,6 +106,6 @@ def _under_both(board: Sequence[Result], names: list[str], share: float) -> dict
     protocol = dataclasses.replace(board[0].protocol, keyframes=share)
     others = rescored(list(found.values()), protocol, METRIC)
     return {
-        name: [with_chance(result, METRIC), with_chance(other, METRIC)]
+        name: [with_blind(result, METRIC).rstrip("*"), with_blind(other, METRIC)]
         for (name, result), other in zip(found.items(), others, strict=True)
     }

@@ -1,25 +1,25 @@
 """Pages that answer questions about leaderboard entries with paired tests."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
 import pydantic
 
 from vsbench._util.errors import counted
-from vsbench.evaluation.statistics import ALPHA, paired
+from vsbench.evaluation.statistics import ALPHA, Sample, paired
 from vsbench.leaderboard.quoted import Published, Quoted, published_section
 from vsbench.leaderboard.suites import Definition
 from vsbench.report.blocks import (
     Block,
+    Section,
     difference_cells,
     label,
     metric_cells,
     metric_header,
     number,
 )
-from vsbench.report.html import Section
-from vsbench.results.comparisons import differences, find, over_chance
+from vsbench.results.comparisons import difference_samples, find
 from vsbench.results.result import Result
 
 CHANCE = "chance"
@@ -91,30 +91,33 @@ def _range(method: str, suite: str, board: Sequence[Result]) -> Block:
     return Block(suite, ["options", *metric_header(metrics)], rows, notes=[note])
 
 
+def _samples(first: Result, second: Result | None, metric: str) -> list[Sample]:
+    if second:
+        return difference_samples(first, second, metric)
+    return [first.estimates[metric].over_blind]
+
+
 def _answer(question: Question, boards: Mapping[str, Sequence[Result]]) -> Section:
     claims = [(suite, *pair) for suite in boards for pair in pairwise(question.order)]
     entered = [result for board in boards.values() for result in board]
     names = [name for name in METRICS if all(name in result.estimates for result in entered)]
-    count = len(claims) * len(names)
-    rows, tests = [], []
+    pairs = []
     for suite, better, worse in claims:
         found = (find(boards[suite], name) for name in (better, worse))
         first, second = (result if result and result.ranked else None for result in found)
         if first is None or (second is None and worse != CHANCE):
-            return Section(
-                question.ask,
-                [f"Not answered: {suite} lacks a complete {worse if first else better}."],
-            )
-        metrics = [metric for metric in first.metrics if metric.name in names]
-        rows.append([suite, f"{first.label} minus {second.label if second else worse}"])
-        for metric in metrics:
-            changes = (
-                differences(first, second, metric.name)
-                if second
-                else over_chance(first, metric.name)
-            )
-            tests.append(paired(np.array(list(changes.values())), count))
-            rows[-1] += difference_cells(tests[-1], metric)
+            absent = worse if first else better
+            return Section(question.ask, [f"Not answered: {suite} lacks a complete {absent}."])
+        pairs.append((suite, first, second))
+    tests = paired([_samples(first, second, name) for _, first, second in pairs for name in names])
+    count, metrics, rows = len(tests), list(map(pairs[0][1].metric, names)), []
+    for index, (suite, first, second) in enumerate(pairs):
+        rows.append([suite, f"{first.label} minus {second.label if second else 'its blind level'}"])
+        for place, metric in enumerate(metrics, index * len(metrics)):
+            test = tests[place]
+            if second is None and test.value > 0 and test.p is not None:  # it must beat both
+                tests[place] = replace(test, p=max(test.p, first.estimates[metric.name].p))
+            rows[-1] += difference_cells(tests[place], metric)
 
     significant = [test.value for test in tests if test.p is not None and test.p < ALPHA]
     support, against = (sum(sign * value > 0 for value in significant) for sign in (1, -1))

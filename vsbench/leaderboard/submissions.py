@@ -140,7 +140,9 @@ def add_predictions(
             "predictions": predictions.digest,
             "device": device,
         }
-        record = Record(**dict(info) | made, job=id, key=key, fold=fold, seed=0)
+        record = Record(
+            **dict(info) | made, job=id, key=key, fold=fold, seed=0, own_model=checkpoint != "none"
+        )
         jobs[id] = record, predictions
     board.enter_whole(experiment.but(id=keys.experiment_name(experiment), jobs=[[*jobs]]), jobs)
     log.info("Entered %s in %s.", name, suite)

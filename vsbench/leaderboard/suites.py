@@ -6,11 +6,11 @@ from typing import Any, TypeVar
 import pydantic
 
 from vsbench._util.errors import VsbenchError, about, unknown
-from vsbench._util.files import PathLike, name_or_path
+from vsbench._util.files import PathLike
 from vsbench._util.models import load_yaml, validated
 from vsbench.api.protocol import Protocol, as_share
 from vsbench.api.video import FEATURES
-from vsbench.data.splits import NAMED_SPLITS
+from vsbench.data.splits import locate_splits
 from vsbench.registry import Registry
 from vsbench.store.folders import Store
 
@@ -68,7 +68,7 @@ class Suite(Definition):
         return registry.locate(self.dataset, self.file.parent)
 
     def splits_spec(self) -> PathLike:
-        return name_or_path(self.splits, "splits", NAMED_SPLITS, self.file.parent)
+        return locate_splits(self.splits, self.file.parent)
 
 
 def read_suites(folder: PathLike) -> dict[str, Suite]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from vsbench._util.errors import counted
 from vsbench.api.metric import Metric
 from vsbench.api.video import FEATURES
-from vsbench.evaluation.statistics import ROUNDING_ERROR, Difference
-from vsbench.results.aggregation import FLAT_BELOW
-from vsbench.results.comparisons import differences, find, over_chance
+from vsbench.evaluation.statistics import ALPHA, Difference
+from vsbench.results.aggregation import ALIKE_FROM, FLAT_BELOW
 from vsbench.results.result import Result
 
 FEW_VIDEOS = 5
@@ -18,10 +18,15 @@ MEANINGS = {
     "rho": "rho: Spearman's rank correlation with annotators.",
 }
 LEGEND = (
-    "Higher is better. ±: 95% interval over videos. chance: the same scores shifted in time. "
-    "p: how often shifted scores do as well; above .05, the result is not shown to beat chance."
+    "Higher is better. ±: 95% interval over videos and trained models. blind: what the scores "
+    "that the same run gave to other videos earn here. p: the larger of two tests', against those "
+    "and against its own scores shifted in time. Above .05, it is not shown to use the video. "
+    "*: still under .05 after Holm's correction for the number of rows."
 )
-WITH_CHANCE = "±: 95% interval over videos. In brackets: chance, the same scores shifted in time."
+WITH_BLIND = (
+    "±: 95% interval over videos and trained models. In brackets: the blind level, which the "
+    "scores that the same run gave to other videos earn."
+)
 
 
 @dataclass
@@ -33,6 +38,15 @@ class Block:
     notes: list[str] = field(default_factory=list)
     text_columns: int = 1
     """The leading columns that hold names. The rest hold numbers."""
+
+
+@dataclass
+class Section:
+    heading: str = ""
+    paragraphs: list[str] = field(default_factory=list)
+    blocks: list[Block] = field(default_factory=list)
+    svg: str = ""
+    videos: list[dict[str, Any]] = field(default_factory=list)
 
 
 def label(metric: Metric) -> str:
@@ -56,11 +70,15 @@ def estimate_cell(result: Result, metric: str) -> str:
     return with_interval(estimate.value, estimate.interval, result.metric(metric))
 
 
-def with_chance(result: Result, metric: str) -> str:
+def with_blind(result: Result, metric: str) -> str:
     if metric not in result.estimates:
         return "n/a"
-    chance = number(result.estimates[metric].chance, result.metric(metric))
-    return f"{estimate_cell(result, metric)} ({chance})"
+    blind = number(result.estimates[metric].blind, result.metric(metric))
+    return f"{estimate_cell(result, metric)} ({blind}){star(result, metric)}"
+
+
+def star(result: Result, metric: str) -> str:
+    return "*" if result.holm_p.get(metric, 1) < ALPHA else ""
 
 
 def p_value(p: float | None) -> str:
@@ -76,14 +94,15 @@ def difference_cells(change: Difference | None, metric: Metric) -> list[str]:
 
 
 def metric_header(metrics: Sequence[Metric]) -> list[str]:
-    return [cell for metric in metrics for cell in (label(metric), "chance", "p")]
+    return [cell for metric in metrics for cell in (label(metric), "blind", "p")]
 
 
 def metric_cells(result: Result, metrics: Sequence[Metric]) -> Iterator[str]:
     for metric in metrics:
         if estimate := result.estimates.get(metric.name):
             yield estimate_cell(result, metric.name)
-            yield from (number(estimate.chance, metric), p_value(estimate.p))
+            yield number(estimate.blind, metric)
+            yield p_value(estimate.both_p) + star(result, metric.name)
         else:
             yield from ["n/a"] * 3
 
@@ -126,6 +145,8 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
         yield f"Options: {result.label.removeprefix(result.method + ' ')}"
     if any(other.label == result.label and other.version != result.version for other in group):
         yield f"Version {result.version}."
+    if result.folder and any(other.folder != result.folder for other in group):
+        yield f"From {result.folder}."
     if result.streams:
         yield f"Also takes: {', '.join(result.streams)}."
     if provenance and result.supervised:
@@ -136,6 +157,11 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
         yield (
             f"Flat scores (their sd is under {FLAT_BELOW:.0%} of their mean): "
             "shot lengths weigh heavily in the summary."
+        )
+    if (result.likeness or 0) >= ALIKE_FROM:
+        yield (
+            f"Its scores hardly differ between videos (they correlate at {result.likeness:.2f}): "
+            "they follow the position in the video."
         )
     if result.constant_videos:
         videos = counted(result.constant_videos, "video")
@@ -153,7 +179,8 @@ def marked_names(group: Sequence[Result], provenance: bool = True) -> tuple[list
             numbers.setdefault(text, len(numbers) + 1)
             for text in remarks(result, group, provenance)
         )
-        names.append(result.method + (f" ({','.join(map(str, marks))})" if marks else ""))
+        seeds = f" x{result.seeds}" if (result.seeds or 1) > 1 else ""
+        names.append(result.method + seeds + (f" ({','.join(map(str, marks))})" if marks else ""))
     return names, [f"({mark}) {text}" for text, mark in numbers.items()]
 
 
@@ -162,107 +189,72 @@ def group_notes(group: Sequence[Result], row_notes: Sequence[str]) -> list[str]:
     meanings = (MEANINGS.get(metric.name) for metric in group[0].metrics)
     notices = dict.fromkeys(notice for result in group for notice in result.notices)
     notes = [f"Human level on these videos: {human}."] if human else []
+    if any((result.seeds or 1) > 1 for result in group):
+        notes.append("x after a name: its number of seeds. The other rows have one.")
+    elif group[0].seeds:
+        notes.append("Each row has one seed.")
     notes += [*row_notes, *notices]
     if any(result.estimates for result in group):
         notes.append(" ".join([*filter(None, meanings), LEGEND]))
     return notes
 
 
-def result_blocks(group: Sequence[Result], metrics_per_block: int | None = None) -> list[Block]:
-    """The results, then any paired differences and best-epoch gains."""
+def result_blocks(
+    group: Sequence[Result], metrics_per_block: int | None = None, spread: bool = False
+) -> list[Block]:
+    """The results, then any spread, paired differences and best-epoch gains."""
     metrics, (names, row_notes) = group[0].metrics, marked_names(group)
     size = metrics_per_block or len(metrics)
     parts = [metrics[start : start + size] for start in range(0, len(metrics), size)]
     rows = list(zip(names, group, strict=True))
     blocks = [
-        Block(
-            "",
-            ["method", *metric_header(part)],
-            [[name, *metric_cells(r, part)] for name, r in rows],
-        )
+        Block("", ["method", *metric_header(part)], [[n, *metric_cells(r, part)] for n, r in rows])
         for part in parts
     ]
     blocks[0].title, blocks[0].subtitle = heading(group), f"Protocol: {group[0].protocol}"
     blocks[-1].notes = group_notes(group, row_notes)
-
-    compared = [(name, result) for name, result in rows if result.differences]
-    for part in parts if compared else ():
-        first = compared[0][1]
-        blocks.append(
-            Block(
-                f"Paired differences from {first.baseline}",
-                ["method", *(cell for metric in part for cell in (label(metric), "p"))],
-                [
-                    [
-                        name,
-                        *(c for m in part for c in difference_cells(r.differences.get(m.name), m)),
-                    ]
-                    for name, r in compared
-                ],
-                "Two-sided t-tests over videos. 95% intervals and p are corrected for "
-                f"{counted(first.comparisons, 'comparison')} (Bonferroni).",
-            )
-        )
+    if spread:
+        blocks += [spread_block(rows, part) for part in parts]
+    if compared := [(name, result) for name, result in rows if result.differences]:
+        blocks += [_differences_block(compared, part) for part in parts]
     if tracked := [(name, result) for name, result in rows if result.best_epoch_gain]:
-        blocks.append(
-            Block(
-                "Diagnostic, outside the ranking",
-                ["method", *(f"{label(metric)} gain" for metric in metrics)],
-                [
-                    [name, *(number(r.best_epoch_gain[m.name], m, True) for m in metrics)]
-                    for name, r in tracked
-                ],
-                "What reporting each job's best epoch on its test videos would add.",
-                ["n/a: it has no epochs, or not all its jobs were run with --track-epochs."]
-                if any(None in r.best_epoch_gain.values() for _, r in tracked)
-                else [],
-            )
-        )
+        blocks.append(_best_epoch_block(tracked, metrics))
     return blocks
 
 
-def gains(result: Result, group: Sequence[Result], metric: str) -> dict[str, float]:
-    """Per video: over the baseline if there is one, or else over the result's own chance."""
-    if baseline := result.baseline and find(group, result.baseline):
-        return differences(result, baseline, metric)
-    return over_chance(result, metric)
-
-
-def video_title(result: Result, id: str) -> str:
-    return next((title for title in result.evaluator.dataset.titles(id) if title != id), "")
-
-
-def per_video_blocks(group: Sequence[Result]) -> list[Block]:
-    """With a baseline, every other result against it."""
-    shown = [result for result in group if result.baseline] or group
-    return [_per_video_block(result, group) for result in shown if result.estimates]
-
-
-def _per_video_block(result: Result, group: Sequence[Result]) -> Block:
-    metrics = [metric for metric in result.metrics if metric.name in result.estimates]
-    against = result.baseline or "chance"
-    changes = {metric.name: gains(result, group, metric.name) for metric in metrics}
-    first = changes[metrics[0].name]
-    ids = dict.fromkeys(id for change in changes.values() for id in change)
-
-    def cells(id: str) -> Iterator[str]:
+def spread_block(rows: Sequence[tuple[str, Result]], metrics: Sequence[Metric]) -> Block:
+    def cells(result: Result) -> Iterator[str]:
         for metric in metrics:
-            yield number(result.estimates[metric.name].per_video.get(id), metric)
-            yield number(changes[metric.name].get(id), metric, signed=True)
+            estimate = result.estimates.get(metric.name)
+            for sd in (estimate.seed_sd, estimate.fold_sd) if estimate else (None, None):
+                yield number(sd, metric)
 
-    def tally(metric: Metric) -> str:
-        values = changes[metric.name].values()
-        wins, losses = (sum(sign * v > ROUNDING_ERROR for v in values) for sign in (1, -1))
-        return f"{label(metric)}: {wins} won, {losses} lost, {len(values) - wins - losses} tied."
+    header = [f"{label(metric)} {over}" for metric in metrics for over in ("seeds", "folds")]
+    about = "Standard deviations of the seeds' means, and of the folds'."
+    return Block("Spread", ["method", *header], [[name, *cells(r)] for name, r in rows], about)
 
+
+def _differences_block(rows: Sequence[tuple[str, Result]], metrics: Sequence[Metric]) -> Block:
+    def cells(result: Result) -> Iterator[str]:
+        for metric in metrics:
+            yield from difference_cells(result.differences.get(metric.name), metric)
+
+    first = rows[0][1]
     return Block(
-        f"{result.label} per video",
-        ["video", "title", *(cell for metric in metrics for cell in (label(metric), "gain"))],
-        [
-            [id, video_title(result, id), *cells(id)]
-            for id in sorted(ids, key=lambda id: -first.get(id, 0))
-        ],
-        f"gain: the difference from {against}.",
-        [" ".join(map(tally, metrics))],
-        text_columns=2,
+        f"Paired differences from {first.baseline}",
+        ["method", *(cell for metric in metrics for cell in (label(metric), "p"))],
+        [[name, *cells(result)] for name, result in rows],
+        "Two-sided t-tests over videos and trained models. 95% intervals and p are corrected for "
+        f"{counted(first.comparisons, 'comparison')} (Holm).",
+    )
+
+
+def _best_epoch_block(rows: Sequence[tuple[str, Result]], metrics: Sequence[Metric]) -> Block:
+    untracked = any(None in result.best_epoch_gain.values() for _, result in rows)
+    return Block(
+        "Diagnostic, outside the ranking",
+        ["method", *(f"{label(metric)} gain" for metric in metrics)],
+        [[n, *(number(r.best_epoch_gain[m.name], m, True) for m in metrics)] for n, r in rows],
+        "What reporting each job's best epoch on its test videos would add.",
+        ["n/a: it has no epochs, or not all its jobs were run with --track-epochs."] * untracked,
     )

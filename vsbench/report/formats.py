@@ -10,7 +10,7 @@ from typing import Any
 
 from tabulate import tabulate
 
-from vsbench.report.blocks import Block
+from vsbench.report.blocks import Block, Section
 
 WIDTH = 100
 NARROWEST_NAME = 12
@@ -82,6 +82,24 @@ def as_markdown(block: Block) -> str:
         "\n".join(f"- {escape_markdown(note)}" for note in block.notes),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def sections_as_markdown(sections: Sequence[Section]) -> str:
+    parts = []
+    for index, section in enumerate(sections):
+        parts.append(f"{'##' if index else '#'} {escape_markdown(section.heading)}")
+        parts += [*map(escape_markdown, section.paragraphs), *map(as_markdown, section.blocks)]
+    return "\n\n".join(parts)
+
+
+def sections_as_text(sections: Sequence[Section]) -> str:
+    parts = []
+    for index, section in enumerate(sections):
+        title = textwrap.fill(one_line(section.heading), WIDTH)
+        parts.append(f"{title}\n{('-' if index else '=') * min(len(title), WIDTH)}")
+        parts += [textwrap.fill(one_line(paragraph), WIDTH) for paragraph in section.paragraphs]
+        parts += map(as_text, section.blocks)
+    return "\n\n".join(parts)
 
 
 def as_latex(block: Block) -> str:

@@ -1,7 +1,6 @@
 """Self-contained HTML pages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
@@ -9,22 +8,14 @@ import numpy as np
 
 from vsbench._util.arrays import Array
 from vsbench._util.figures import inline_svg
-from vsbench.report.blocks import Block, per_video_blocks, result_blocks, video_title
+from vsbench.report.blocks import Section, result_blocks
+from vsbench.report.per_video import per_video_blocks, video_title
 from vsbench.report.plots import comparison_figure
 from vsbench.report.timeline import annotation, scaled, selection
 from vsbench.results.result import Result
 
 MOST_TIMELINES = 200
 WIDTH, HEIGHT, MOST_POINTS = 1000, 40, 500
-
-
-@dataclass
-class Section:
-    heading: str = ""
-    paragraphs: list[str] = field(default_factory=list)
-    blocks: list[Block] = field(default_factory=list)
-    svg: str = ""
-    videos: list[dict[str, Any]] = field(default_factory=list)
 
 
 def page(title: str, sections: Sequence[Section]) -> str:
@@ -38,10 +29,10 @@ def page(title: str, sections: Sequence[Section]) -> str:
     return template.render(title=title, sections=sections, width=WIDTH, height=HEIGHT)
 
 
-def results_page(grouped: Sequence[Sequence[Result]], per_video: bool) -> str:
+def results_page(grouped: Sequence[Sequence[Result]], per_video: bool, spread: bool) -> str:
     sections = []
     for group in grouped:
-        section = Section(blocks=result_blocks(group))
+        section = Section(blocks=result_blocks(group, spread=spread))
         if any(result.estimates for result in group):
             with comparison_figure([group]) as figure:
                 section.svg = inline_svg(figure)

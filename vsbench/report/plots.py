@@ -10,7 +10,8 @@ from vsbench._util.figures import BLUE, GREEN, GREY, RED, figure_path, new_figur
 from vsbench._util.files import PathLike
 from vsbench.data.names import VideoNames
 from vsbench.registry import Registry
-from vsbench.report.blocks import heading, label, video_title, widest
+from vsbench.report.blocks import heading, label, widest
+from vsbench.report.per_video import video_title
 from vsbench.report.timeline import annotation, scaled, selection
 from vsbench.results.comparisons import groups
 from vsbench.results.result import Estimate, Result
@@ -62,7 +63,8 @@ def _draw_estimate(axes: Any, y: int, estimate: Estimate, supervised: bool) -> N
     colour, kind = (RED, "with labels") if supervised else (BLUE, "result")
     name = f"{kind}, 95% interval"
     axes.errorbar(estimate.value, y, xerr=error, fmt="o", ms=4, color=colour, label=name)
-    axes.plot(estimate.chance, y, "|", ms=12, mew=2, color=GREY, label="its chance level")
+    if estimate.blind is not None:
+        axes.plot(estimate.blind, y, "|", ms=12, mew=2, color=GREY, label="its blind level")
 
 
 def _legend(figure: "Figure") -> None:
@@ -74,7 +76,7 @@ def _legend(figure: "Figure") -> None:
 
 
 def plot_comparison(results: Sequence[Result], output: PathLike) -> None:
-    """Each result with its interval, against its chance level and the human level.
+    """Each result with its interval, against its blind level and the human level.
 
     Args:
         results: From `benchmark`, `compare` or `evaluate`.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from vsbench._util.arrays import Array
-from vsbench._util.cache import Cache
 from vsbench._util.digest import digest
 from vsbench._util.errors import counted
 from vsbench.api.metric import NEEDED_LABELS, Metric
@@ -15,31 +14,49 @@ from vsbench.api.protocol import Protocol
 from vsbench.data import collections
 from vsbench.data.formats.predictions import Predictions
 from vsbench.data.survey import stream_part
-from vsbench.evaluation.statistics import interval, shift_p_value
-from vsbench.results.evaluator import Evaluator, Measured, Measurements
-from vsbench.results.result import Estimate, Result
+from vsbench.results.blind import likeness
+from vsbench.results.estimates import Layout
+from vsbench.results.evaluator import Evaluator, Measured
+from vsbench.results.result import Result, Scored
 from vsbench.store.query import Run
 from vsbench.store.records import method_label
 
 FLAT_BELOW = 0.1
 """Scores are flat if the median video's standard deviation is under this share of its mean."""
-CACHED_FROM = 1000  # videos; below it a test is faster than reading its outcome
+ALIKE_FROM = 0.5
+"""Scores hardly differ between videos if they correlate so much."""
+MOST_JOBS = 15
 UNDEFINED = "it is undefined for these scores and labels"
 SHOWN = ("method", "version", "options", "changed_options", "supervised", "checkpoint", "origin")
 
 
-def score_runs(evaluator: Evaluator, runs: Sequence[Run], best_epoch: bool = False) -> list[Result]:
-    measured = iter(evaluator.measure([job.predictions for run in runs for job in run.jobs]))
-    return [
-        aggregate(
-            evaluator,
-            [job.predictions for job in run.jobs],
-            list(islice(measured, len(run.jobs))),
-            best_epoch_gain=_best_epoch_gain(evaluator, run) if best_epoch else {},
-            **_facts(evaluator, run),
-        )
-        for run in runs
+def score(
+    evaluator: Evaluator, results: Sequence[tuple[Scored, dict[str, Any]]], controls: bool = True
+) -> list[Result]:
+    """Each result's jobs with its other fields. They are measured together, a video at a time."""
+    jobs = [job for scored, _ in results for job in scored.jobs]
+    donors = [
+        each
+        for scored, _ in results
+        for each in evaluator.donors_of(scored.jobs, [seed for _, seed in scored.cells])
     ]
+    measured = iter(evaluator.measure(jobs, donors if controls else None))
+    return [
+        _result(evaluator, scored, list(islice(measured, len(scored.jobs))), dict(facts))
+        for scored, facts in results
+    ]
+
+
+def score_runs(
+    evaluator: Evaluator, runs: Sequence[Run], best_epoch: bool = False, controls: bool = True
+) -> list[Result]:
+    results = []
+    for run in runs:
+        jobs, cells = [job.predictions for job in run.jobs], [job.cell for job in run.jobs]
+        gain = {"best_epoch_gain": _best_epoch_gain(evaluator, run) if best_epoch else {}}
+        own_models = any(job.record.own_model for job in run.jobs)
+        results.append((Scored(jobs, cells, own_models), _facts(evaluator, run) | gain))
+    return score(evaluator, results, controls)
 
 
 def _facts(evaluator: Evaluator, run: Run) -> dict[str, Any]:
@@ -68,13 +85,7 @@ def _facts(evaluator: Evaluator, run: Run) -> dict[str, Any]:
 def rescored(results: Sequence[Result], protocol: Protocol, metric: str) -> list[Result]:
     """One metric of results that share a dataset, under another protocol."""
     evaluator = results[0].evaluator.under(protocol, metric)
-    measured = iter(evaluator.measure([job for result in results for job in result.predictions]))
-    return [
-        aggregate(
-            evaluator, r.predictions, [*islice(measured, len(r.predictions))], method=r.method
-        )
-        for r in results
-    ]
+    return score(evaluator, [(result.scored, {"method": result.method}) for result in results])
 
 
 def _best_epoch_gain(evaluator: Evaluator, run: Run) -> dict[str, float | None]:
@@ -84,7 +95,7 @@ def _best_epoch_gain(evaluator: Evaluator, run: Run) -> dict[str, float | None]:
         epochs = job.folder.epoch_predictions() if job.record.tracked_epochs else []
         if not epochs:
             return dict.fromkeys(gains)
-        measured = evaluator.measure([job.predictions, *epochs], shifts=False)
+        measured = evaluator.measure([job.predictions, *epochs])
         for name, found in gains.items():
             means = [_mean(epoch[name].value) for epoch in measured]
             if means[0] is not None:
@@ -96,16 +107,11 @@ def _mean(values: Array) -> float | None:
     return None if np.isnan(values).all() else float(np.nanmean(values))
 
 
-def aggregate(
-    evaluator: Evaluator, jobs: Sequence[Predictions], measured: Sequence[Measured], /, **facts: Any
+def _result(
+    evaluator: Evaluator, scored: Scored, measured: Sequence[Measured], facts: dict[str, Any]
 ) -> Result:
-    """Average each video's repeats, and then the videos."""
-    dataset, labelled = evaluator.dataset, [id for job in jobs for id in evaluator.labelled(job)]
-    known, tested = set(labelled), {id for job in jobs for id in job}
-    ids = [id for id in dataset.ids if id in known]
-    position = {id: row for row, id in enumerate(ids)}
-    rows = np.array([position[id] for id in labelled], int)
-
+    dataset, layout, jobs = evaluator.dataset, Layout(evaluator, scored), scored.jobs
+    ids, tested = layout.ids, {id for job in jobs for id in job}
     notices = [*_dataset_notices(evaluator), *facts.pop("notices", [])]
     if unlabelled := len(tested) - len(ids):
         notices.append(
@@ -119,13 +125,12 @@ def aggregate(
         )
     estimates, unavailable = {}, {}
     for metric in evaluator.metrics:
-        defined, means = _by_video([tables[metric.name] for tables in measured], rows, len(ids))
-        if defined.any():
-            estimates[metric.name] = _estimate(list(compress(ids, defined)), means, evaluator.cache)
+        if estimate := layout.estimate(metric, [tables[metric.name] for tables in measured]):
+            estimates[metric.name] = estimate
         else:
             unavailable[metric.name] = _why_undefined(evaluator, metric, ids)
-        if left_out := list(compress(ids, ~defined)):
-            extent = f"leaves out {counted(len(left_out), 'video')}" if defined.any() else "is n/a"
+        if left_out := [id for id in ids if not estimate or id not in estimate.per_video]:
+            extent = f"leaves out {counted(len(left_out), 'video')}" if estimate else "is n/a"
             reason = _why_undefined(evaluator, metric, left_out)
             whose = f" for {method_label(facts['method'], facts.get('changed_options', {}))}"
             whose = whose if reason == UNDEFINED else ""
@@ -139,25 +144,10 @@ def aggregate(
         synthetic=dataset.synthetic,
         notices=notices,
         evaluator=evaluator,
-        predictions=jobs,
+        scored=scored,
         **_spread(jobs),
         **facts,
     )
-
-
-def _by_video(
-    tables: Sequence[Measurements], rows: Array, videos: int
-) -> tuple[Array, Measurements]:
-    """Which videos have a value, and for those the mean over their repeats that have one."""
-    kept = ~np.isnan(np.concatenate([table.value for table in tables]))
-    repeats = np.bincount(rows[kept], minlength=videos)
-    defined, means = repeats > 0, {}
-    for name in vars(tables[0]):
-        values = np.concatenate([getattr(table, name) for table in tables])[kept]
-        sums = np.zeros((videos, *values.shape[1:]))
-        np.add.at(sums, rows[kept], values)
-        means[name] = (sums[defined].T / repeats[defined]).T
-    return defined, Measurements(**means)
 
 
 def _why_undefined(evaluator: Evaluator, metric: Metric, ids: list[str]) -> str:
@@ -169,22 +159,6 @@ def _why_undefined(evaluator: Evaluator, metric: Metric, ids: list[str]) -> str:
     if kind is None:
         return UNDEFINED
     return f"it needs {NEEDED_LABELS[kind]}, which the labels lack"
-
-
-def _estimate(ids: list[str], table: Measurements, cache: Cache) -> Estimate:
-    chance = table.shifted.mean(axis=1)
-    cache, key = cache if len(ids) >= CACHED_FROM else Cache(), digest(table.value, table.shifted)
-    if not (test := cache.load(key)):
-        cache.save(key, test := {"p": np.array(shift_p_value(table.value, table.shifted))})
-    return Estimate(
-        value=float(table.value.mean()),
-        interval=interval(table.value),
-        chance=float(chance.mean()),
-        p=float(test["p"]),
-        human=_mean(table.human),
-        per_video=dict(zip(ids, table.value.tolist(), strict=True)),
-        chance_per_video=dict(zip(ids, chance.tolist(), strict=True)),
-    )
 
 
 def _spread(jobs: Sequence[Predictions]) -> dict[str, Any]:
@@ -206,6 +180,9 @@ def _spread(jobs: Sequence[Predictions]) -> dict[str, Any]:
         "score_mean": float((mean * (peak / len(peak))).sum()),
         "score_sd": float((spread * (peak / len(peak))).sum()),
         "flat": bool(np.median(spread / np.where(mean > 0, mean, 1)) < FLAT_BELOW),
+        "likeness": _mean(
+            np.array([likeness(list(job.values())) for job in jobs[:MOST_JOBS]], float)
+        ),
         "constant_videos": len(set(compress(ids, spread == 0))),
     }
 

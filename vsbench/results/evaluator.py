@@ -1,4 +1,4 @@
-"""Measuring predictions video by video, with their shifts and the human level, through a cache."""
+"""Measuring predictions video by video, with controls and the human level, through a cache."""
 
 import dataclasses
 from collections import defaultdict
@@ -20,9 +20,11 @@ from vsbench.data.formats.predictions import Predictions
 from vsbench.data.survey import TIMELINES, Survey
 from vsbench.evaluation.keyshots import align
 from vsbench.evaluation.reference import FinishedReference, VideoReference
+from vsbench.results.blind import Donors
 
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 MOST_SHIFTS, FEWEST_SHIFTS, SHIFTS_PER_DATASET = 200, 10, 10_000
+MOST_DONORS, FEWEST_DONORS = 10, 4
 LONG_VIDEO = 50_000  # steps
 
 
@@ -33,11 +35,15 @@ class Measurements:
     value: Array
     shifted: Array
     """A column for each shift."""
+    blind: Array
+    """The mean under other videos' scores."""
     human: Array
 
     @classmethod
     def undefined(cls, videos: int, shifts: int) -> "Measurements":
-        return cls(*(np.full(shape, np.nan) for shape in (videos, (videos, shifts), videos)))
+        return cls(
+            *(np.full(shape, np.nan) for shape in (videos, (videos, shifts), videos, videos))
+        )
 
 
 Measured: TypeAlias = dict[str, Measurements]
@@ -68,13 +74,16 @@ class Evaluator:
         self.shifts = min(MOST_SHIFTS, max(FEWEST_SHIFTS, shifts))
         if max(self.inventory.steps.values()) > LONG_VIDEO:
             self.shifts = FEWEST_SHIFTS
+        self.donors = MOST_DONORS if self.shifts > FEWEST_SHIFTS else FEWEST_DONORS
         content = self.inventory.content(TIMELINES), survey.labels_content()
         self.key = digest(*content, dataclasses.asdict(self.protocol))
+        self._key_per_video = digest(*content, vars(self.protocol) | {"average": None})
 
     def under(self, protocol: Protocol, metric: str) -> "Evaluator":
         chosen = {known: code for known, code in self.metrics.items() if known.name == metric}
         other = Evaluator(self.survey, protocol, chosen, self.cache)
         other.finished, other.negative, other.shifts = self.finished, self.negative, self.shifts
+        other.donors = self.donors
         return other
 
     def takes(self, metric: Metric) -> bool:
@@ -88,30 +97,46 @@ class Evaluator:
         """The kind of labels that the metric needs and the video does not have."""
         return next((k for k in listed(metric.needs) if id in self.inventory.without(k)), None)
 
-    def measure(self, jobs: Sequence[Predictions], shifts: bool = True) -> list[Measured]:
-        count, cache = (self.shifts, self.cache) if shifts else (0, Cache())
+    def donors_of(self, jobs: Sequence[Predictions], seeds: Sequence[int]) -> list[Donors]:
+        """For each job of one run."""
+        by_seed = defaultdict(list)
+        for job, seed in zip(jobs, seeds, strict=True):
+            by_seed[seed].append(job)
+        steps, groups = self.inventory.steps, self.inventory.groups
+        donors = {seed: Donors(peers, steps, groups) for seed, peers in by_seed.items()}
+        return [donors[seed] for seed in seeds]
+
+    def measure(
+        self, jobs: Sequence[Predictions], donors: Sequence[Donors] | None = None
+    ) -> list[Measured]:
+        """Without `donors`, the values alone: no controls, and no cache."""
+        shifts, cache = (self.shifts, self.cache) if donors else (0, Cache())
         results: list[Measured] = [{} for _ in jobs]
-        wanted: dict[str, list[tuple[Predictions, int, Metric, Measurements]]] = defaultdict(list)
+        wanted: dict[str, list[tuple[int, int, list[Metric]]]] = defaultdict(list)
         fresh = []
-        for job, result in zip(jobs, results, strict=True):
-            ids = self.labelled(job)
+        for index, job in enumerate(jobs):
+            ids, missing = self.labelled(job), []
+            controls = [shifts, self.donors, donors[index].digest] if donors else None
             for metric, code in self.metrics.items():
-                key = CACHE_VERSION, self.key, count, job.digest, metric.name, metric.version, code
+                of_metric = metric.name, metric.version, code
+                key = CACHE_VERSION, self._key_per_video, controls, job.digest, of_metric
                 if stored := cache.load(key):
-                    result[metric.name] = Measurements(**stored)
+                    results[index][metric.name] = Measurements(**stored)
                     continue
-                table = result[metric.name] = Measurements.undefined(len(ids), count)
+                table = results[index][metric.name] = Measurements.undefined(len(ids), shifts)
                 fresh.append((key, table))
-                for row, id in enumerate(ids):
-                    if self.takes(metric) and not self.lacks(id, metric):
-                        wanted[id].append((job, row, metric, table))
+                missing += [metric] * self.takes(metric)
+            for row, id in enumerate(ids if missing else ()):
+                wanted[id].append((index, row, missing))
 
         with self.dataset.held():
             for id in progress(list(wanted), "Scoring"):
                 with about(id):
-                    video = _VideoEvaluator(self.reference(id), count)
-                    for job, row, metric, table in wanted[id]:
-                        video.fill(table, row, metric, job[id])
+                    video = _VideoEvaluator(self.reference(id), shifts)
+                    for index, row, missing in wanted[id]:
+                        video.take(jobs[index][id], donors[index] if donors else None, self.donors)
+                        for metric in (m for m in missing if not self.lacks(id, m)):
+                            video.fill(results[index][metric.name], row, metric)
         for key, table in fresh:
             cache.save(key, vars(table))
         return results
@@ -132,22 +157,32 @@ class _VideoEvaluator:
         self._phases = np.append(0, rng.random(shifts))
         self._human: dict[str, float] = {}
 
-    def fill(self, table: Measurements, row: int, metric: Metric, given: Array) -> None:
+    def take(self, given: Array, donors: Donors | None, count: int) -> None:
+        """The scores that `fill` measures."""
         scores, timeline = align(given, self._by_step.timeline)
-        reference = self._by_step
-        if timeline is not reference.timeline:
-            reference = self._by_frame = self._by_frame or reference.with_picks(timeline.picks)
+        self._scores, self._reference = scores, self._by_step
+        if timeline is not self._by_step.timeline:
+            self._by_frame = self._by_frame or self._by_step.with_picks(timeline.picks)
+            self._reference = self._by_frame
         steps = (self._phases * len(scores)).astype(np.int64)
-        offsets, positions = np.unique(steps, return_inverse=True)
+        self._offsets, self._positions = np.unique(steps, return_inverse=True)
+        self._others = donors.scores_for(timeline.id, len(scores), count) if donors else scores[:0]
+        if isinstance(self._reference, FinishedReference):
+            self._others = self._others.round()
+
+    def fill(self, table: Measurements, row: int, metric: Metric) -> None:
         try:
             if metric.name not in self._human:
                 human = np.asarray(metric.human(self._by_step), float)
                 self._human[metric.name] = float(human) if np.isfinite(human) else np.nan
-            values = np.asarray(metric.shifted(scores, offsets, reference), float)[positions]
+            values = np.asarray(metric.shifted(self._scores, self._offsets, self._reference), float)
+            blind = metric.each(self._others, self._reference) if len(self._others) else ()
+            value, shifted, blind = values[0], values[self._positions[1:]], np.asarray(blind, float)
         except Exception as error:
             raise VsbenchError(f"the metric {metric.name} failed: {explain(error)}") from error
-        if np.isfinite(values[0]):
+        if np.isfinite(value):
             # A shift that is undefined repeats one that is not.
-            defined = values[1:][np.isfinite(values[1:])]
-            table.shifted[row] = np.resize(defined if len(defined) else values[0], len(values) - 1)
-            table.value[row], table.human[row] = values[0], self._human[metric.name]
+            defined, blind = shifted[np.isfinite(shifted)], blind[np.isfinite(blind)]
+            table.shifted[row] = np.resize(defined if len(defined) else value, len(shifted))
+            table.value[row], table.human[row] = value, self._human[metric.name]
+            table.blind[row] = blind.mean() if len(blind) else np.nan

@@ -1,6 +1,7 @@
 """One row of a table."""
 
 import dataclasses
+import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from vsbench.api.metric import Metric
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import FEATURES
 from vsbench.data.formats.predictions import Predictions
-from vsbench.evaluation.statistics import Difference
+from vsbench.evaluation.statistics import Difference, Sample
 from vsbench.results.evaluator import Evaluator
 from vsbench.store.records import method_label
 
@@ -19,16 +20,54 @@ DEFAULT_METRICS = ("f1", "tau", "rho")
 
 
 @dataclass(frozen=True)
+class Scored:
+    """The jobs of one result."""
+
+    jobs: Sequence[Predictions]
+    cells: Sequence[tuple[int, int]]
+    """Each job's fold and seed."""
+    own_models: bool = False
+    """Whether each job has weights of its own, which may be lucky."""
+
+
+@dataclass(frozen=True)
 class Estimate:
-    """A metric's mean over videos, with all that is needed to read it."""
+    """A metric's mean, with all that is needed to read it."""
 
     value: float
     interval: tuple[float, float] | None
     chance: float
     p: float
+    """Of the test against the same scores shifted in time."""
+    blind: float | None
+    blind_p: float | None
     human: float | None
+    per_seed: dict[int, float]
+    per_fold: dict[int, float]
     per_video: dict[str, float] = field(repr=False)
     chance_per_video: dict[str, float] = field(repr=False)
+    blind_per_video: dict[str, float] = field(repr=False)
+    sample: Sample = field(repr=False)
+    videos: list[str] = field(repr=False)
+    """That of each value in `sample`."""
+    over_blind: Sample = field(repr=False)
+
+    @property
+    def both_p(self) -> float | None:
+        """The one that tables show: a result must beat both controls."""
+        return None if self.blind_p is None else max(self.p, self.blind_p)
+
+    @property
+    def seed_sd(self) -> float | None:
+        return _sd(self.per_seed)
+
+    @property
+    def fold_sd(self) -> float | None:
+        return _sd(self.per_fold)
+
+
+def _sd(values: dict[int, float]) -> float | None:
+    return statistics.stdev(values.values()) if len(values) > 1 else None
 
 
 @dataclass(kw_only=True)
@@ -68,16 +107,28 @@ class Result:
     score_sd: float | None = None
     flat: bool = False
     constant_videos: int = 0
+    likeness: float | None = None
+    """The mean correlation between different videos' scores."""
     notices: list[str] = field(default_factory=list)
     ranking: str = ""
     """Hashes data, splits and protocol. Only results that share it are ranked together."""
+    folder: str | None = None
+    """Its runs folder, where several were given."""
+    holm_p: dict[str, float] = field(default_factory=dict)
+    """By metric: the table's p, corrected for the table's rows."""
     baseline: str | None = None
     comparisons: int = 0
     differences: dict[str, Difference] = field(default_factory=dict)
     best_epoch_gain: dict[str, float | None] = field(default_factory=dict)
     """By metric, if asked for. None unless every job has tracked epochs."""
     evaluator: Evaluator = field(repr=False, compare=False)
-    predictions: Sequence[Predictions] = field(repr=False, compare=False)
+    scored: "Scored" = field(repr=False, compare=False)
+    against: "Result | None" = field(default=None, repr=False, compare=False)
+    """The baseline."""
+
+    @property
+    def predictions(self) -> Sequence[Predictions]:
+        return self.scored.jobs
 
     @property
     def partial(self) -> bool:
@@ -103,7 +154,7 @@ class Result:
         return method_label(self.method, self.changed_options)
 
     def to_dict(self, per_video: bool = True) -> dict[str, Any]:
-        """The result as `--format json` prints it. `per_video` adds each video's values."""
+        """As `--format json` prints it. `per_video` adds the values by video, seed and fold."""
         row: dict[str, Any] = {key: getattr(self, key) for key in ("method", "dataset", "n_videos")}
         for metric in self.metrics:
             name, estimate = metric.name, self.estimates.get(metric.name)
@@ -111,25 +162,41 @@ class Result:
             row[f"{name}_ci"] = estimate and estimate.interval and list(estimate.interval)
             row |= {
                 f"{name}_{key}": estimate and getattr(estimate, key)
-                for key in ("chance", "p", "human")
+                for key in ("chance", "p", "human", "blind", "blind_p", "seed_sd", "fold_sd")
             }
+            row[f"{name}_holm_p"] = self.holm_p.get(name)
         for name, change in self.differences.items():
             row |= {f"{name}_diff": change.value, f"{name}_diff_p": change.p}
             row[f"{name}_diff_ci"] = change.interval and list(change.interval)
         row |= {f"{name}_best_epoch_gain": gain for name, gain in self.best_epoch_gain.items()}
         row |= {"partial": self.partial, "stale": self.stale}
         row["protocol"] = dataclasses.asdict(self.protocol)
-        nested = {"estimates", "differences", "best_epoch_gain", "evaluator", "predictions", *row}
+        nested = {
+            "estimates",
+            "differences",
+            "best_epoch_gain",
+            "holm_p",
+            "evaluator",
+            "scored",
+            "against",
+            *row,
+        }
         row |= {key: value for key, value in vars(self).items() if key not in nested}
         if per_video:
-            row["per_video"] = videos = defaultdict[str, dict[str, float]](dict)
+            for key in ("per_seed", "per_fold"):
+                row[key] = parts = defaultdict[str, dict[str, float]](dict)
+                for name, estimate in self.estimates.items():
+                    for number, value in getattr(estimate, key).items():
+                        parts[str(number)][name] = value
+            row["per_video"] = videos = defaultdict[str, dict[str, float | None]](dict)
             for name, estimate in self.estimates.items():
                 for id, value in estimate.per_video.items():
                     videos[id] |= {name: value, f"{name}_chance": estimate.chance_per_video[id]}
+                    videos[id][f"{name}_blind"] = estimate.blind_per_video.get(id)
         return row
 
     def __getitem__(self, key: str) -> Any:
-        row = self.to_dict(per_video=key == "per_video")
+        row = self.to_dict(per_video=key.startswith("per_"))
         if key not in row:
             measured = some(metric.name for metric in self.metrics)
             raise VsbenchError(

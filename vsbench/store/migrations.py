@@ -39,7 +39,9 @@ def upgraded(stored: Any) -> Any:
 
 
 def _record(old: dict[str, Any]) -> dict[str, Any]:
-    return old if "torch" in old["packages"] else old | {"precision": None}
+    with_torch = "torch" in old["packages"]
+    own = {"own_model": with_torch or old["checkpoint"] != "none"}
+    return old | own | ({} if with_torch else {"precision": None})
 
 
 def _experiment(old: dict[str, Any]) -> dict[str, Any]:

@@ -90,10 +90,12 @@ class Query:
         datasets: PathLike | Iterable[PathLike] = (),
         splits: PathLike | None = None,
         made_there: bool = False,
+        among: Sequence[str] = (),
     ) -> list[Run]:
         """Those that pass the filters, each set against today's code and data.
 
         Unless `made_there`, a file also has the runs that were made elsewhere on what it holds.
+        `among` is like `methods`, for those that this folder need not have.
         """
         for error in self.store.damage.values():
             if not self.experiments:
@@ -112,7 +114,7 @@ class Query:
         return [
             self.run(experiment, spec)
             for experiment, spec in self._on(listed(datasets), made_there)
-            if experiment.method in (names or [experiment.method])
+            if experiment.method in (names or among or [experiment.method])
             and experiment.splits.name in (split_names or [experiment.splits.name])
         ]
 

@@ -115,6 +115,8 @@ class Record(MethodInfo):
     peak_memory_mb: int | None = None
     packages: dict[str, str] = {}
     tracked_epochs: bool = False
+    own_model: bool = False
+    """Whether the method trains or draws weights, so that its jobs differ by more than noise."""
 
     @property
     def program(self) -> tuple[str | None, str | None]:

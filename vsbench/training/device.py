@@ -1,14 +1,11 @@
 """Choosing a device and a precision."""
 
-import functools
-import logging
 import os
 import re
 import warnings
 
-from vsbench._util.errors import VsbenchError
+from vsbench._util.errors import VsbenchError, warn_once
 
-log = logging.getLogger("vsbench")
 PRECISIONS = ("auto", "float32", "bfloat16")
 FIRST_WITH_TF32 = (8, 0)
 
@@ -25,13 +22,8 @@ def available_devices(request: str) -> list[str]:
         cause = next(faults, f"torch finds {', '.join(gpus) or 'no GPU'}")
         raise VsbenchError(f"device {request} was asked for, but {cause}. Use --device auto")
     for fault in faults:
-        _warn_once(f"Passing over a GPU: {fault}. Another build of torch may have them.")
+        warn_once(f"Passing over a GPU: {fault}. Another build of torch may have them.")
     return usable or ["cpu"]
-
-
-@functools.cache
-def _warn_once(message: str) -> None:
-    log.warning("%s", message)
 
 
 def _gpus() -> dict[str, str | None]:

@@ -102,6 +102,11 @@ def _npz(path: Path) -> Iterator[Mapping[str, _Unread]]:
         yield {n.removesuffix(".npy"): _Unread(shape(n), partial(read, n)) for n in names}
 
 
+def _npy(path: Path) -> AbstractContextManager[Any]:
+    with about("it is damaged, or holds Python objects, which are never unpickled", ValueError):
+        return nullcontext(np.lib.format.open_memmap(path, "r"))
+
+
 def _torch(path: Path) -> Any:
     import torch
 
@@ -124,7 +129,7 @@ def _safetensors(path: Path) -> Iterator[Mapping[str, _Unread]]:
 
 
 ARRAY_FORMATS: dict[str, Callable[[Path], AbstractContextManager[Any]]] = {
-    ".npy": lambda path: nullcontext(np.lib.format.open_memmap(path, "r")),
+    ".npy": _npy,
     ".npz": _npz,
     **dict.fromkeys((".pt", ".pth"), lambda path: nullcontext(_torch(path))),
     ".safetensors": _safetensors,

@@ -35,6 +35,7 @@ class Hdf5Dataset(Dataset):
     """A file in the standard layout, read one video at a time."""
 
     _file: h5py.File | None = None
+    _last: tuple[str, VideoGroup] | None = None
     _links_out = _is_standard = _unnamed = False
 
     def __init__(self, path: Path) -> None:
@@ -116,12 +117,15 @@ class Hdf5Dataset(Dataset):
             yield self._file
         finally:
             self._file.close()
-            self._file = None
+            self._file = self._last = None
 
     @contextmanager
     def _reading(self, id: str) -> Iterator[VideoGroup]:
         with self.held() as file, about(f"{self.path}: {id}", OSError, RuntimeError, KeyError):
-            group = VideoGroup(h5py.Group(h5py.h5g.open(file.id, id.encode())))
+            # One video's parts are asked for in a row. A file that is being written may change.
+            if self._last is None or self._last[0] != id or self._unnamed:
+                self._last = id, VideoGroup(h5py.Group(h5py.h5g.open(file.id, id.encode())))
+            group = self._last[1]
             yield group
             self._links_out = self._links_out or group.links_out
 

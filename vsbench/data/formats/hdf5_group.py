@@ -43,6 +43,7 @@ class VideoGroup:
 
     def __init__(self, group: h5py.Group) -> None:
         self.group, self.keys, self.links_out = group, set[str](), False
+        self._timelines: dict[bool, Timeline] = {}
         group.id.links.iterate(lambda key: self.keys.add(key.decode(errors="replace")))
 
     def shape(self, key: str) -> tuple[int, ...]:
@@ -110,6 +111,11 @@ class VideoGroup:
         return shots
 
     def timeline(self, id: str, labelled: bool = True) -> Timeline:
+        if labelled not in self._timelines:
+            self._timelines[labelled] = self._read_timeline(id, labelled)
+        return self._timelines[labelled]
+
+    def _read_timeline(self, id: str, labelled: bool) -> Timeline:
         stated, picks = self.whole("n_frames", 0), self.whole("picks", 1, "steps")
         shots = self.shots(None if stated is None else int(stated))
         if shots is None and labelled and self.keys & {"user_summary", "user_scores"}:

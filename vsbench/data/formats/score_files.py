@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from vsbench._util.arrays import Array, numbers
-from vsbench._util.errors import VsbenchError, about, some
+from vsbench._util.errors import VsbenchError, about, some, warn_once
 from vsbench._util.files import PathLike, files_in
 from vsbench.api.video import fit_frames
 from vsbench.data.formats.containers import FORMATS, load, opened, shape_of
@@ -23,6 +23,10 @@ from vsbench.evaluation.keyshots import align
 log = logging.getLogger("vsbench")
 KEYS = (*SCORE_KEYS, "summary", "machine_summary", "pred_summary")
 TABLES = (".csv", ".tsv")
+
+
+class _NoScores(VsbenchError):
+    """Which in a folder is no fault: it may hold a program's settings too."""
 
 
 class ScoreReader:
@@ -39,7 +43,16 @@ class ScoreReader:
                 return [self._checked(self._entries(source, None))]
             if not Path(source).is_dir():
                 return [self._file(Path(source))]
-            files = list(map(self._file, files_in(Path(source), [*FORMATS, *TABLES])))
+            files = []
+            for path in files_in(Path(source), [*FORMATS, *TABLES]):
+                try:
+                    files.append(self._file(path))
+                except VsbenchError as error:
+                    if not isinstance(error.__cause__, _NoScores):
+                        raise
+                    log.warning("Passing over %s.", error)
+        if not files:
+            raise VsbenchError(f"{source} has no scores for any video of {self._dataset.name}")
         together = {id: scores for file in files for id, scores in file.items()}
         one_each = len(together) == len(files) == sum(map(len, files))
         return [self._in_order(together)] if one_each else files
@@ -70,12 +83,15 @@ class ScoreReader:
                 )
             yield stem, content
         else:
+            enclosing = not self._has_videos(content) and any(
+                map(self._has_videos, content.values())
+            )
             for name, entry in content.items():
                 if self._knows(name):
                     yield str(name), entry
                 elif self._has_videos(entry):
                     yield from self._entries(entry, None)
-                elif _has_scores(entry):
+                elif _has_scores(entry) and not enclosing:
                     yield str(name), entry  # and is refused, as a video that is not known
                 else:
                     log.info("%s is no video, and is passed over.", name)
@@ -100,21 +116,33 @@ class ScoreReader:
             with about(name):
                 if id in found:
                     raise VsbenchError(f"{id} is there twice")
-                found[id] = self._fitted(id, _scores_in(entry))
+                found[id] = self._fitted(id, entry)
         if not found:
-            raise VsbenchError(f"there are no scores for any video of {dataset.name}")
+            raise _NoScores(f"there are no scores for any video of {dataset.name}")
         return self._in_order(found)
 
-    def _fitted(self, id: str, given: Any) -> Array:
-        scores = numbers("the list of scores", given, 1, np.float64)
+    def _fitted(self, id: str, entry: Any) -> Array:
+        scores = numbers("the list of scores", _scores_in(entry), 1, np.float64)
         timeline = self._survey.timeline(id)
         if abs(len(scores) - timeline.n_frames) < abs(len(scores) - len(timeline.picks)):
             scores = fit_frames(scores, timeline.n_frames)
         align(scores, timeline)
+        if isinstance(entry, Mapping) and entry.get("picks") is not None:
+            _check_places(numbers("picks", load(entry["picks"]), 1), len(scores), timeline.picks)
         return scores
 
     def _in_order(self, found: Mapping[str, Array]) -> Predictions:
         return Predictions({id: found[id] for id in self._dataset.ids if id in found})
+
+
+def _check_places(stated: Array, count: int, picks: Array) -> None:
+    """They are frames, or a count of the steps or frames, from 0 or from 1."""
+    steps = np.diff(stated)
+    of_steps = len(stated) == len(picks)
+    fits = (steps == 1).all() or (of_steps and np.array_equal(steps, np.diff(picks)))
+    if not fits and (of_steps or len(stated) == count):
+        ours, theirs = (some(map("{:g}".format, places), 3) for places in (picks, stated))
+        raise VsbenchError(f"its scores are at {theirs}, but the dataset's steps at {ours}")
 
 
 def _has_scores(entry: Any) -> bool:
@@ -127,8 +155,11 @@ def _has_scores(entry: Any) -> bool:
 
 def _scores_in(entry: Any) -> Any:
     if isinstance(entry, Mapping):
-        if (key := next((key for key in KEYS if key in entry), None)) is None:
+        if not (held := [key for key in KEYS if key in entry]):
             raise VsbenchError(f"it has none of the keys {some(KEYS, len(KEYS))}")
+        key, *others = [key for key in held if _has_scores(entry[key])] or held[:1]
+        if others := [other for other in others if other in SCORE_KEYS]:
+            warn_once(f"Reading {key}, and not {some(others)}.")
         entry = entry[key]
     return load(entry, "frames")
 

@@ -1,5 +1,6 @@
 """A CSV of the time ranges that each annotator chose, as a spreadsheet saves it."""
 
+import logging
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,10 +9,11 @@ from itertools import islice, zip_longest
 import numpy as np
 
 from vsbench._util.arrays import Array
-from vsbench._util.errors import VsbenchError, about
+from vsbench._util.errors import VsbenchError, about, some
 from vsbench._util.limits import check_limit
 from vsbench._util.text import SEPARATORS, table_rows
 
+log = logging.getLogger("vsbench")
 COLUMNS = {
     "video": ("video", "video name", "video id", "file", "file name", "filename", "title"),
     "annotator": (
@@ -61,6 +63,9 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
             if set(names) >= set(COLUMNS) - {"annotator"}:
                 if twice := [name for name in COLUMNS if names.count(name) > 1]:
                     raise VsbenchError(f"two columns could be the {twice[0]}")
+                unused = [cell for cell, name in zip(header, names, strict=True) if not name]
+                if unused and "annotator" not in names:
+                    log.warning("All ranges count as one annotator's; unused: %s.", some(unused))
                 for line, cells in rows:
                     if len(cells) > len(header):
                         raise VsbenchError(f"line {line} has more cells than the header")

@@ -71,4 +71,6 @@ class FeatureFolder(Dataset):
 
     def write(self, file: h5py.File, n_frames: Mapping[str, int | None]) -> None:
         for id in progress(self.ids, "Importing"):
-            write_video(file, self.video(id, n_frames.get(id)), self.titles(id)[0])
+            video = self.video(id, n_frames.get(id))
+            times = np.arange(video.n_frames + 1) / self._fps if self._fps else None
+            write_video(file, video, self.titles(id)[0], times)

@@ -1,0 +1,116 @@
+"""Results from any number of runs folders and leaderboards."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vsbench._util.errors import VsbenchError, unknown
+from vsbench._util.files import PathLike, listed
+from vsbench.api.metric import Metric
+from vsbench.api.protocol import Protocol
+from vsbench.data.survey import Survey
+from vsbench.registry import Registry
+from vsbench.results.aggregation import score_runs
+from vsbench.results.comparisons import tell_namesakes_apart
+from vsbench.results.evaluator import Evaluator
+from vsbench.results.result import Result
+from vsbench.store.folders import Store
+from vsbench.store.query import Query, Run, scorable
+
+
+@dataclass(frozen=True)
+class Found:
+    run: Run
+    store: Store
+    folder: str
+    """As it was given."""
+
+
+def _stores(folder: PathLike) -> list[Store]:
+    """A folder of leaderboards has one beside each suite's file."""
+    suites = (file.with_suffix("") for file in sorted(Path(folder).glob("*.y*ml")))
+    inside = [Store(path) for path in suites if (path / "experiments").is_dir()]
+    return inside if inside and not Path(folder, "experiments").is_dir() else [Store(folder)]
+
+
+def _identity(result: Result) -> object:
+    """Runs on copies of a file share their jobs, and a leaderboard may hold a run again."""
+    return result.ranking, result.label, result.version, result.predictions[0].digest
+
+
+class StoredResults:
+    def __init__(
+        self,
+        registry: Registry,
+        folders: PathLike | Iterable[PathLike],
+        protocol: Protocol | None,
+        metrics: Mapping[Metric, str],
+    ) -> None:
+        self._protocol, self._metrics = protocol, metrics
+        self._folders = list(dict.fromkeys(map(os.path.normpath, listed(folders))))
+        self._queries = [(f, Query(registry, store)) for f in self._folders for store in _stores(f)]
+
+    def runs(
+        self,
+        methods: Sequence[str] = (),
+        datasets: PathLike | Iterable[PathLike] = (),
+        splits: PathLike | None = None,
+    ) -> list[Found]:
+        """Each filter must match in some folder."""
+        known = dict.fromkeys(e.method for _, query in self._queries for e in query.experiments)
+        for _, query in self._queries:
+            if not query.experiments:
+                query.runs()  # says so
+        for name in set(methods) - known.keys():
+            raise unknown("stored method", name, known)
+        found: list[Found] = []
+        for wanted in [[dataset] for dataset in listed(datasets)] or [[]]:
+            errors = []
+            for folder, query in self._queries:
+                try:
+                    runs = query.runs((), wanted, splits, among=methods)
+                    found += [Found(run, query.store, folder) for run in runs]
+                except VsbenchError as error:
+                    errors.append(error)
+            if len(errors) == len(self._queries):
+                raise errors[0]
+        usable = set(map(id, scorable([each.run for each in found])))
+        return [each for each in found if id(each.run) in usable]
+
+    def scored(
+        self, found: Sequence[Found], best_epoch: bool = False, controls: bool = True
+    ) -> list[Result]:
+        by_dataset: dict[Survey, list[Found]] = {}
+        for each in found:
+            assert each.run.survey
+            by_dataset.setdefault(each.run.survey, []).append(each)
+        results = []
+        for survey in sorted(by_dataset, key=lambda survey: survey.dataset.name):
+            first, runs = by_dataset[survey][0], [each.run for each in by_dataset[survey]]
+            evaluator = Evaluator(survey, self._protocol, self._metrics, first.store.cache)
+            for result in score_runs(evaluator, runs, best_epoch, controls):
+                result.folder = first.folder if len(self._folders) > 1 else None
+                results.append(result)
+        distinct: dict[object, Result] = {}
+        for result in results:
+            kept = distinct.setdefault(_identity(result), result)
+            if (result.ranked, len(result.jobs)) > (kept.ranked, len(kept.jobs)):
+                distinct[_identity(result)] = result
+        tell_namesakes_apart(list(distinct.values()))
+        return list(distinct.values())
+
+    def baselines(self, name: str, shown: Sequence[Result] = ()) -> list[Result]:
+        """The named method's results that the filters left out."""
+        method, held = name.partition("@")[0].partition(" ")[0], {j for r in shown for j in r.jobs}
+        tables = {result.ranking for result in shown}
+        if shown and "@" not in name and tables == {r.ranking for r in shown if r.method == method}:
+            return []
+        with contextlib.suppress(VsbenchError):
+            others = [
+                each for each in self.runs([method]) if each.run.jobs[0].folder.id not in held
+            ]
+            known = set(map(_identity, shown))
+            return [r for r in self.scored(others, controls=False) if _identity(r) not in known]
+        return []
