@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from vsbench._util.arrays import Array
+from vsbench._util.digest import digest
 from vsbench._util.errors import VsbenchError
 from vsbench.api.dataset import Dataset
 from vsbench.api.hooks import hookimpl
@@ -63,6 +64,9 @@ class LabelSet(Dataset):
 
     def _has(self, id: str) -> bool:
         return True
+
+    def stamp(self) -> str:
+        return _catalog_digest()
 
     @cached_property
     def _shots(self) -> dict[str, Array]:
@@ -125,6 +129,12 @@ class ResNetSet(LabelSet):
 
     def stream_spaces(self) -> Mapping[str, str | None]:
         return {FEATURES: self.feature_space}
+
+
+def _catalog_digest() -> str:
+    return digest(
+        [source.sha256 for source in SOURCES.values()], collections.read_table("collections.tsv")
+    )
 
 
 def standard_shots(collection: str) -> dict[str, Array]:

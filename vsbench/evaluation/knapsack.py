@@ -9,7 +9,7 @@ from vsbench.api.protocol import Rounding
 
 PRECISION_BITS = 40
 MOST_ROWS_FOR_OR_TOOLS = 24
-MOST_WORK_FOR_OR_TOOLS = 10_000_000  # items squared, times capacity
+MOST_WORK_FOR_OR_TOOLS = 300_000_000  # items squared, times capacity
 
 
 def knapsack(values: ArrayLike, weights: ArrayLike, capacity: int) -> Array:
