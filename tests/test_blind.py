@@ -56,3 +56,24 @@ def test_donors_are_the_nearest_in_length_outside_the_videos_group():
     job = Predictions({id: np.full(n, n) for id, n in steps.items()})
     donors = Donors([job], steps, {"v20": "a", "v21": "a"})
     assert sorted(donors.scores_for("v20", 20, 3)[:, 0]) == [19, 23, 28]
+
+
+def test_scores_that_follow_shot_lengths_get_a_note_and_finished_summaries_no_test(real):
+    tvsum, rng = vsbench.open_dataset("tvsum-resnet18"), np.random.default_rng(0)
+    short, noise, finished = {}, {}, {}
+    for video in map(tvsum.timeline, tvsum.ids[:12]):
+        lengths = np.diff(video.shots).ravel()
+        short[video.id] = 1 / np.repeat(lengths, lengths)[video.picks]
+        noise[video.id] = rng.random(len(video.picks))
+        finished[video.id] = vsbench.keyshot_summary(noise[video.id], video)
+    tables = [
+        vsbench.render(vsbench.evaluate(scores, "tvsum-resnet18", metrics=["f1"]))
+        for scores in (short, noise)
+    ]
+    assert ["follow shot lengths" in table for table in tables] == [True, False]
+    result = vsbench.evaluate(finished, "tvsum-resnet18", metrics=["f1"])
+    assert result["f1"] > 45
+    assert result["f1_blind"] is result["f1_both_p"] is None
+    page = vsbench.audit(finished, "tvsum-resnet18", metrics=["f1"], format="markdown")
+    assert "cannot show whether it uses the video" in page
+    assert "It is shown" not in page

@@ -100,7 +100,10 @@ def evaluate(
 
 def _summary_notices(jobs: list[Predictions], protocol: Protocol) -> list[str]:
     summaries = [values for job in jobs for values in job.values()]
-    notices = ["These are finished 0/1 summaries, scored as they are: no shots and no knapsack."]
+    notices = [
+        "These are finished 0/1 summaries, scored as they are: no shots and no knapsack. They "
+        "have no blind level or p, which need the scores that chose them."
+    ]
     if over := [s.mean() for s in summaries if s.sum() > capacity(len(s), protocol.budget)]:
         notices.append(
             f"{len(over)} of {len(summaries)} exceed the {100 * protocol.budget:g}% budget, with "

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from vsbench._util.errors import counted, some
 from vsbench.api.metric import Metric
-from vsbench.evaluation.statistics import ALPHA, paired
+from vsbench.evaluation.statistics import ALPHA, holm, paired
 from vsbench.report.blocks import (
+    FEW_VIDEOS,
     Block,
     Section,
     difference_cells,
@@ -47,7 +48,9 @@ def _verdict(result: Result, metric: Metric) -> str:
     estimate = result.estimates[metric.name]
     human = "" if estimate.human is None else f" (human level {number(estimate.human, metric)})"
     start = f"{label(metric)} is {estimate_cell(result, metric.name)}{human}."
-    if estimate.both_p is None:
+    if result.evaluator.finished:
+        return f"{start} Finished summaries cannot show whether it uses the video."
+    if estimate.both_p is None or estimate.blind_p is None:
         return f"{start} There are too few videos to tell whether it uses them."
     shifts = f"its own scores shifted in time ({_p(estimate.p)})"
     blind = f"its scores of other videos ({_p(estimate.blind_p)})"
@@ -55,11 +58,15 @@ def _verdict(result: Result, metric: Metric) -> str:
         return f"{start} It is shown to use the video: it beats {shifts} and {blind}."
     if estimate.p < ALPHA:
         return f"{start} It is not shown to use the video: it beats {shifts}, but not {blind}."
-    return f"{start} It is not shown to use the video: it does not beat {shifts}."
+    neither = f"beats neither {shifts} nor" if estimate.blind_p >= ALPHA else None
+    tests = f"{neither} {blind}" if neither else f"beats {blind}, but not {shifts}"
+    return f"{start} It is not shown to use the video: it {tests}."
 
 
 def _sources(result: Result, metrics: Sequence[Metric]) -> Section:
-    sentences = []
+    title, sentences = "Where does it come from?", []
+    if all(estimate.blind is None for estimate in result.estimates.values()):
+        return Section(title, ["That takes the scores of several videos."])
     for metric in metrics:
         estimate = result.estimates[metric.name]
         text = (
@@ -70,13 +77,14 @@ def _sources(result: Result, metrics: Sequence[Metric]) -> Section:
             position = number(estimate.blind - estimate.chance, metric, signed=True)
             [content] = paired([[estimate.over_blind]])
             gain = difference_cells(content, metric)[0]
-            text += f" Position in the video adds {position}, and its content {gain}."
+            text += f" Position in the video adds {position}, and this video's content {gain}."
         sentences.append(text)
     how = (
         "The first part is what its scores earn when shifted in time. Position is what its scores "
-        "of other videos of similar length earn beyond that, and content is the rest."
+        "of other videos of similar length earn beyond that. Content is the rest, "
+        "and includes where this video's cuts lie."
     )
-    return Section("Where does it come from?", [*sentences, how])
+    return Section(title, [*sentences, how])
 
 
 def _stability(result: Result, metrics: Sequence[Metric]) -> Section:
@@ -114,11 +122,15 @@ def _protocols(result: Result, others: Mapping[str, Result]) -> Section:
     metric, rows = result.metric("f1"), {"as audited": result, **others}
     values = {name: each.estimates["f1"] for name, each in rows.items()}
     low, high = (pick(values, key=lambda name: values[name].value) for pick in (min, max))
-    shown = sum(each.both_p is not None and each.both_p < ALPHA for each in values.values())
+    tested = holm([each.both_p for each in values.values() if each.both_p is not None])
+    shown = (
+        f" With Holm's correction for the {len(tested)} of them, it is shown to use the video "
+        f"under {sum(p < ALPHA for p in tested)}."
+    )
     text = (
         f"F runs from {number(values[low].value, metric)} ({low}) to "
-        f"{number(values[high].value, metric)} ({high}). It is shown to use the video under "
-        f"{shown} of these {len(rows)} protocols. Rank correlations do not depend on them."
+        f"{number(values[high].value, metric)} ({high}).{shown if len(tested) else ''} "
+        "Rank correlations do not depend on the protocol."
     )
     table = [
         [name, *(c.rstrip("*") for c in metric_cells(r, [metric]))] for name, r in rows.items()
@@ -134,6 +146,8 @@ def _standing(
         return Section(
             title, ["There is no folder of leaderboards here. Name one: --leaderboards."]
         )
+    if reason := _why_unranked(result):
+        return Section(title, [f"It is not ranked, since {reason}."])
     sentences = []
     for metric in metrics:
         samples = [(entry, difference_samples(result, entry, metric.name)) for entry in entries]
@@ -149,14 +163,25 @@ def _standing(
         sentences.append(
             f"By {label(metric)} it is number {1 + sum(t.value < 0 for _, t in tests)} of "
             f"{1 + len(tests)}, on the {counted(videos, 'video')} that it shares with each entry. "
-            f"In paired tests with Holm's correction it is above {_named(above)}, and below "
-            f"{_named(below)}. They cannot tell it from {len(tests) - len(clear)}."
+            f"In paired tests with Holm's correction it is above {_named(above)}, below "
+            f"{_named(below)}, and not shown to differ from {len(tests) - len(clear)}."
         )
     if not sentences:
         return Section(title, ["No entry is on these videos with the same labels and shots."])
     if any(entry.ranking != result.ranking for entry in entries):
         sentences.append("The entries' features or splits may differ from its own.")
     return Section(title, sentences)
+
+
+def _why_unranked(result: Result) -> str | None:
+    reasons = {
+        "it is partial, stale or chosen on test videos": not result.ranked,
+        "the entries share one knapsack, and finished summaries pass it by": (
+            result.evaluator.finished
+        ),
+        f"it has under {FEW_VIDEOS} videos": result.n_videos < FEW_VIDEOS,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), None)
 
 
 def _named(names: Sequence[str]) -> str:

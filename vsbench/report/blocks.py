@@ -18,9 +18,9 @@ MEANINGS = {
     "rho": "rho: Spearman's rank correlation with annotators.",
 }
 LEGEND = (
-    "Higher is better. ±: 95% interval over videos and trained models. blind: what the scores "
-    "that the same run gave to other videos earn here. p: the larger of two tests', against those "
-    "and against its own scores shifted in time. Above .05, it is not shown to use the video. "
+    "Higher is better. ±: 95% interval over videos and any trained models. blind: what a video "
+    "earns with the scores that the same run gave to other videos. p: under .05 if it beats both "
+    "that and its own scores shifted in time, and so is shown to use the video. "
     "*: still under .05 after Holm's correction for the number of rows."
 )
 WITH_BLIND = (
@@ -162,6 +162,11 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
         yield (
             f"Its scores hardly differ between videos (they correlate at {result.likeness:.2f}): "
             "they follow the position in the video."
+        )
+    if abs(result.shot_correlation) >= ALIKE_FROM:
+        yield (
+            f"Its scores follow shot lengths (they correlate at {result.shot_correlation:.2f}), "
+            "which no test here tells from content. Compare it with `constant`."
         )
     if result.constant_videos:
         videos = counted(result.constant_videos, "video")

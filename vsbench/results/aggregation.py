@@ -13,8 +13,8 @@ from vsbench.api.metric import NEEDED_LABELS, Metric
 from vsbench.api.protocol import Protocol
 from vsbench.data import collections
 from vsbench.data.formats.predictions import Predictions
-from vsbench.data.survey import stream_part
-from vsbench.results.blind import likeness
+from vsbench.data.survey import TIMELINES, stream_part
+from vsbench.results.blind import likeness, with_shot_lengths
 from vsbench.results.estimates import Layout
 from vsbench.results.evaluator import Evaluator, Measured
 from vsbench.results.result import Result, Scored
@@ -25,7 +25,7 @@ FLAT_BELOW = 0.1
 """Scores are flat if the median video's standard deviation is under this share of its mean."""
 ALIKE_FROM = 0.5
 """Scores hardly differ between videos if they correlate so much."""
-MOST_JOBS = 15
+MOST_JOBS, MOST_VIDEOS = 15, 20
 UNDEFINED = "it is undefined for these scores and labels"
 SHOWN = ("method", "version", "options", "changed_options", "supervised", "checkpoint", "origin")
 
@@ -145,9 +145,20 @@ def _result(
         notices=notices,
         evaluator=evaluator,
         scored=scored,
+        shot_correlation=_shot_correlation(evaluator, jobs[0]),
         **_spread(jobs),
         **facts,
     )
+
+
+def _shot_correlation(evaluator: Evaluator, job: Predictions) -> float:
+    key = "shot correlation", evaluator.inventory.content(TIMELINES), job.digest
+    if not (known := evaluator.cache.load(key)):
+        with evaluator.dataset.held():
+            ids = islice(job, MOST_VIDEOS)
+            each = [with_shot_lengths(job[id], evaluator.survey.timeline(id)) for id in ids]
+        evaluator.cache.save(key, known := {"mean": np.array(np.mean(each))})
+    return float(known["mean"])
 
 
 def _why_undefined(evaluator: Evaluator, metric: Metric, ids: list[str]) -> str:

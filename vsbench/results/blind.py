@@ -7,7 +7,9 @@ import numpy as np
 
 from vsbench._util.arrays import Array
 from vsbench._util.digest import digest
+from vsbench.api.video import Timeline
 from vsbench.data.formats.predictions import Predictions
+from vsbench.evaluation.keyshots import align
 
 COMMON_LENGTH, MOST_COMPARED = 100, 300
 
@@ -29,6 +31,16 @@ def likeness(videos: Sequence[Array]) -> float | None:
         return None
     between = np.corrcoef(curves / np.abs(curves).max(axis=1, keepdims=True))
     return float(between[np.triu_indices(len(curves), 1)].mean())
+
+
+def with_shot_lengths(scores: Array, timeline: Timeline) -> float:
+    """The correlation of a video's scores with the log length of the shot that each lies in."""
+    scores, timeline = align(scores, timeline)
+    shot = np.searchsorted(timeline.shots[:, 1], timeline.picks, side="right")
+    lengths = np.log(np.diff(timeline.shots).ravel()[shot])
+    if not (np.ptp(scores) and np.ptp(lengths)):
+        return 0.0
+    return float(np.corrcoef(scores / np.abs(scores).max(), lengths)[0, 1])
 
 
 class Donors:

@@ -22,7 +22,7 @@ from vsbench.evaluation.keyshots import align
 from vsbench.evaluation.reference import FinishedReference, VideoReference
 from vsbench.results.blind import Donors
 
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 MOST_SHIFTS, FEWEST_SHIFTS, SHIFTS_PER_DATASET = 200, 10, 10_000
 MOST_DONORS, FEWEST_DONORS = 10, 4
 LONG_VIDEO = 50_000  # steps
@@ -166,9 +166,10 @@ class _VideoEvaluator:
             self._reference = self._by_frame
         steps = (self._phases * len(scores)).astype(np.int64)
         self._offsets, self._positions = np.unique(steps, return_inverse=True)
-        self._others = donors.scores_for(timeline.id, len(scores), count) if donors else scores[:0]
-        if isinstance(self._reference, FinishedReference):
-            self._others = self._others.round()
+        self._others = scores[:0]
+        # Another video's finished summary ignores this one's shots, so any summary would beat it.
+        if donors and not isinstance(self._reference, FinishedReference):
+            self._others = donors.scores_for(timeline.id, len(scores), count)
 
     def fill(self, table: Measurements, row: int, metric: Metric) -> None:
         try:

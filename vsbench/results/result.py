@@ -109,6 +109,8 @@ class Result:
     constant_videos: int = 0
     likeness: float | None = None
     """The mean correlation between different videos' scores."""
+    shot_correlation: float = 0
+    """That of its scores with the lengths of their shots."""
     notices: list[str] = field(default_factory=list)
     ranking: str = ""
     """Hashes data, splits and protocol. Only results that share it are ranked together."""
@@ -164,6 +166,7 @@ class Result:
                 f"{name}_{key}": estimate and getattr(estimate, key)
                 for key in ("chance", "p", "human", "blind", "blind_p", "seed_sd", "fold_sd")
             }
+            row[f"{name}_both_p"] = estimate and estimate.both_p
             row[f"{name}_holm_p"] = self.holm_p.get(name)
         for name, change in self.differences.items():
             row |= {f"{name}_diff": change.value, f"{name}_diff_p": change.p}

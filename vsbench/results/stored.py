@@ -97,7 +97,12 @@ class StoredResults:
         for result in results:
             kept = distinct.setdefault(_identity(result), result)
             if (result.ranked, len(result.jobs)) > (kept.ranked, len(kept.jobs)):
-                distinct[_identity(result)] = result
+                distinct[_identity(result)], kept, result = result, result, kept
+            if result.folder != kept.folder:
+                kept.notices.append(
+                    f"{kept.label} has the same scores in {result.folder} and {kept.folder}, "
+                    "and is shown once."
+                )
         tell_namesakes_apart(list(distinct.values()))
         return list(distinct.values())
 
