@@ -66,6 +66,7 @@ def test_scores_depend_on_neither_the_features_scale_nor_the_videos_id(method):
         calling.fit(
             trained,
             list(examples),
+            dict.fromkeys(examples, 30),
             [],
             lambda k: scaled(examples[k].video),
             lambda k: examples[k].labels,

@@ -4,6 +4,7 @@ from ._util.arrays import Array as Array
 from ._util.arrays import unit_rows as unit_rows
 from ._util.errors import VsbenchError as VsbenchError
 from .api.context import Context as Context
+from .api.dataset import DEFAULT_METRICS as DEFAULT_METRICS
 from .api.dataset import Dataset as Dataset
 from .api.extractor import Encoder as Encoder
 from .api.extractor import Extractor as Extractor
@@ -15,6 +16,7 @@ from .api.method import SupervisedMethod as SupervisedMethod
 from .api.metric import Metric as Metric
 from .api.metric import Reference as Reference
 from .api.protocol import Protocol as Protocol
+from .api.text_encoder import TextEncoder as TextEncoder
 from .api.video import Example as Example
 from .api.video import Labels as Labels
 from .api.video import Timeline as Timeline
@@ -24,6 +26,7 @@ from .commands.audit import audit as audit
 from .commands.benchmark import JobsFailed as JobsFailed
 from .commands.benchmark import benchmark as benchmark
 from .commands.compare import compare as compare
+from .commands.embed import embed_text as embed_text
 from .commands.evaluate import evaluate as evaluate
 from .commands.extract import extract as extract
 from .commands.importing import import_dataset as import_dataset
@@ -35,6 +38,7 @@ from .commands.runs import prune_runs as prune_runs
 from .commands.runs import remove_runs as remove_runs
 from .commands.summarize import Summary as Summary
 from .commands.summarize import summarize as summarize
+from .data.downloads import hub_file as hub_file
 from .evaluation.correlation import rank_correlation as rank_correlation
 from .evaluation.fmeasure import f_measure as f_measure
 from .evaluation.keyshots import keyshot_summary as keyshot_summary
@@ -51,7 +55,6 @@ from .report.plots import plot_comparison as plot_comparison
 from .report.plots import plot_training as plot_training
 from .report.plots import plot_video as plot_video
 from .report.render import render as render
-from .results.result import DEFAULT_METRICS as DEFAULT_METRICS
 from .results.result import Result as Result
 from .testing.conformance import check as check
 from .testing.template import new_plugin as new_plugin

@@ -1,4 +1,4 @@
-"""The plugin manager: finds methods, datasets, metrics and extractors by name."""
+"""The plugin manager: finds methods, datasets, metrics and encoders by name."""
 
 import copy
 import inspect
@@ -22,8 +22,10 @@ from vsbench.api.dataset import Dataset
 from vsbench.api.extractor import Extractor
 from vsbench.api.method import BaseMethod, LazyMethod, Method, SupervisedMethod
 from vsbench.api.metric import NEEDED_LABELS, Metric
+from vsbench.api.text_encoder import TextEncoder
 from vsbench.data.collections import GOOGLENET_SPACE, NAMES, standard_file
 from vsbench.data.formats.hdf5 import Hdf5Dataset
+from vsbench.data.text_streams import TextStreams
 from vsbench.provenance.code import trace
 from vsbench.provenance.modules import CORE, import_beside, import_file
 
@@ -33,6 +35,7 @@ KINDS: dict[str, tuple[type, ...]] = {
     "dataset": (Dataset,),
     "metric": (Metric,),
     "extractor": (Extractor,),
+    "text_encoder": (TextEncoder,),
 }
 
 
@@ -65,6 +68,7 @@ class Registry:
         self._manager = pluggy.PluginManager(CORE)
         self._manager.add_hookspecs(hooks)
         self._opened: dict[str, Dataset] = {}
+        self._metric_codes: dict[str, str] = {}
         self.places: dict[str, str] = {}
         """The files that stand for sibling collections."""
         self._nearest = self.files[-1].parent if self.files else None
@@ -143,17 +147,24 @@ class Registry:
             self._nearest = entry.file.parent
         return entry.file if entry else None
 
-    def metrics(self, names: Iterable[str]) -> dict[Metric, str]:
-        """Each metric with a hash of its code. "all" stands for every registered one."""
+    def metrics(self, names: Iterable[str], dataset: Dataset | None = None) -> dict[Metric, str]:
+        """Each metric with a hash of its code. No names stand for the dataset's own."""
+        own, known = listed((dataset or Dataset).metrics), self.entries["metric"]
+        general = [name for name, entry in known.items() if not entry.item.on_request]
         found = {}
-        for name in listed(names):
-            for each in self.entries["metric"] if name == "all" else [name]:
-                entry = self.entry("metric", each)
-                for need in set(listed(entry.item.needs)) - NEEDED_LABELS.keys():
-                    raise unknown(f"need of the metric {each}", need, NEEDED_LABELS)
-                code = trace(type(entry.item), entry.file, Path()).code
-                found[entry.item] = digest(code.source, code.fields)
+        for name in listed(names) or own:
+            for each in [*own, *general] if name == "all" else [name]:
+                found[self.entry("metric", each).item] = self._metric_code(each)
         return found
+
+    def _metric_code(self, name: str) -> str:
+        if name not in self._metric_codes:
+            entry = self.entry("metric", name)
+            for need in set(listed(entry.item.needs)) - NEEDED_LABELS.keys():
+                raise unknown(f"need of the metric {name}", need, NEEDED_LABELS)
+            code = trace(type(entry.item), entry.file, Path()).code
+            self._metric_codes[name] = digest(code.source, code.fields)
+        return self._metric_codes[name]
 
     def extractor(self, name: str) -> tuple[Extractor, str]:
         """The extractor, and the model after the colon if it is a family."""
@@ -178,6 +189,8 @@ class Registry:
                 )
             else:
                 dataset = Hdf5Dataset(found)
+            if isinstance(dataset, TextStreams):
+                dataset.encoders = {n: e.item for n, e in self.entries["text_encoder"].items()}
             dataset.open()
             if not dataset.ids or len(set(dataset.ids)) != len(dataset.ids):
                 raise VsbenchError(f"{dataset.name} must list each of its videos once in `ids`")

@@ -9,8 +9,10 @@ from pydantic import Field
 from torch import nn
 
 import vsbench
-from vsbench.training import UnitFeatures, descend, unit_features
+from vsbench.training import Batches, descend, unit_features
 from vsbench_attention.blocks import Scorer
+
+STEPS_AT_ONCE = 8192
 
 
 class AdamOptions(vsbench.Options):
@@ -44,7 +46,7 @@ class Regressor(Attending, vsbench.SupervisedMethod):
     """Minimises the squared error to the mean annotation, and reports the last epoch."""
 
     validation_share = 0
-    update_per_video: ClassVar[bool]
+    max_norm: ClassVar[float | None] = None
 
     def fit(
         self,
@@ -52,14 +54,16 @@ class Regressor(Attending, vsbench.SupervisedMethod):
         validation: Sequence[vsbench.Example],
         ctx: vsbench.Context,
     ) -> None:
-        features, optimizer = UnitFeatures(train, ctx), self.adam()
-        targets = [torch.tensor(labels.importance, device=ctx.device) for _, labels in train]
+        size, optimizer = self.options.batch_size, self.adam()
+        batches = Batches(train, ctx, size or 1)
         for _ in ctx.epochs(self.options.epochs, net=self.net, optimizer=optimizer):
-            for index, x in features.shuffled():
-                loss = nn.functional.mse_loss(self.net(x), targets[index])
-                loss.backward()
-                ctx.log(mse=loss)
-                if self.update_per_video:
-                    descend(optimizer)
-            if not self.update_per_video:
-                descend(optimizer, max_norm=5)
+            for batch in batches:
+                for part in batch.parts(STEPS_AT_ONCE):
+                    squares = (self.net(part.features, part.mask) - part.importance) ** 2
+                    errors = part.mean_per_video(squares)
+                    errors.sum().backward()
+                    ctx.log(mse=errors.mean())
+                if size:
+                    descend(optimizer, max_norm=self.max_norm)
+            if not size:
+                descend(optimizer, max_norm=self.max_norm)

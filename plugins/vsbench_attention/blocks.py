@@ -1,4 +1,4 @@
-"""Layers that the attention methods share. A sequence is a (steps, width) tensor."""
+"""Layers that the attention methods share. They take (videos, steps, width) and a mask."""
 
 import math
 
@@ -7,6 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from vsbench.training import Linear
+
+FAR_BELOW = 1e30  # not infinity, so that a row of padding alone has no NaN
 
 
 class HalfDropout(nn.Module):
@@ -30,6 +32,12 @@ def dense(inputs: int, outputs: int, bias: bool = False, stacked: int = 1) -> Li
     return layer
 
 
+def masked_softmax(logits: Tensor, mask: Tensor, bias: Tensor | float = 0) -> Tensor:
+    """Over the last axis, which is that of the mask's steps. Padding gets a weight of 0."""
+    padding = ~mask.view(len(mask), *[1] * (logits.dim() - 2), -1)
+    return (logits + (bias - FAR_BELOW * padding)).softmax(dim=-1)
+
+
 class Scorer(nn.Module):
     """An attention layer, then VASNet's head."""
 
@@ -46,6 +54,9 @@ class Scorer(nn.Module):
         )
         self.output = dense(width, 1, bias=True)
 
-    def forward(self, x: Tensor) -> Tensor:
-        hidden = self.head(x + self.attention(x))
+    def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
+        """Without a mask, `x` is one video of (steps, width)."""
+        if mask is None:
+            return self.forward(x[None], x.new_ones(1, len(x), dtype=torch.bool))[0]
+        hidden = self.head(x + self.attention(x, mask))
         return torch.sigmoid(hidden @ self.output.weight[0] + self.output.bias)

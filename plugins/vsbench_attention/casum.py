@@ -24,7 +24,8 @@ class ConcentratedAttention(nn.Module):
         self.block = block
         self.qkv, self.output = dense(width, width, stacked=3), dense(width + 2, width)
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, videos: Tensor, mask: Tensor) -> Tensor:
+        [x] = videos  # it trains on one at a time
         query, key, value = self.qkv(x).chunk(3, dim=1)
         weights = matmul(query, key.T).softmax(dim=1)
         blocks = [slice(start, start + self.block) for start in range(0, len(x), self.block)]
@@ -41,13 +42,17 @@ class ConcentratedAttention(nn.Module):
         mixed = matmul((weights + diversity) * inside, value)
         traits = torch.stack([uniqueness, diversity.detach()], dim=1)
         output: Tensor = self.output(torch.cat([mixed, traits], dim=1))
-        return output
+        return output[None]
 
 
 class CaSum(Attending, vsbench.Method):
     """Attention within blocks of steps."""
 
     name = "casum"
+    reference = (
+        "Apostolidis, Balaouras, Mezaris and Patras. Summarizing Videos using Concentrated "
+        "Attention and Considering the Uniqueness and Diversity of the Video Frames. ICMR 2022."
+    )
     checkpoint = "training"
 
     class Options(AdamOptions):

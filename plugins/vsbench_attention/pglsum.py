@@ -7,7 +7,7 @@ from torch.nn.functional import normalize
 
 from vsbench.training import matmul
 from vsbench_attention.base import AdamOptions, Regressor
-from vsbench_attention.blocks import HalfDropout, dense
+from vsbench_attention.blocks import HalfDropout, dense, masked_softmax
 
 SEGMENTS = 4
 
@@ -26,11 +26,14 @@ class MultiHeadAttention(nn.Module):
         self.qkv, self.output = dense(width, size, stacked=3 * heads), dense(heads * size, width)
         self.dropout = HalfDropout()
 
-    def forward(self, x: Tensor, positions: Tensor) -> Tensor:
-        query, key, value = self.qkv(x).view(len(x), 3, self.heads, -1).permute(1, 2, 0, 3)
-        logits = matmul(query, key.mT) + positions[: len(x), : len(x)]
-        mixed = matmul(self.dropout(logits.softmax(dim=2)), value)
-        output: Tensor = self.output(mixed.transpose(0, 1).flatten(1))
+    def forward(self, x: Tensor, mask: Tensor, positions: Tensor) -> Tensor:
+        videos, steps = mask.shape
+        parts = self.qkv(x).view(videos, steps, 3, self.heads, -1).permute(2, 0, 3, 1, 4)
+        query, key, value = (part.flatten(0, 1) for part in parts.unbind())
+        logits = matmul(query, key.mT).view(videos, -1, steps, steps)
+        weights = self.dropout(masked_softmax(logits, mask, positions[:steps, :steps]))
+        mixed = matmul(weights.flatten(0, 1), value).view(videos, self.heads, steps, -1)
+        output: Tensor = self.output(mixed.transpose(1, 2).flatten(2))
         return output
 
 
@@ -42,22 +45,36 @@ class GlobalAndLocal(nn.Module):
             MultiHeadAttention(width, 4, width // SEGMENTS) for _ in range(SEGMENTS)
         )
 
-    def forward(self, x: Tensor) -> Tensor:
-        positions = position_table(len(x), x.shape[1], x.device)
-        quarters = zip(self.parts, x.chunk(SEGMENTS), strict=False)  # a very short video has fewer
-        local = torch.cat([attend(quarter, positions) for attend, quarter in quarters])
-        return normalize(self.whole(x, positions)) + normalize(local)
+    def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+        positions = position_table(x.shape[1], x.shape[2], x.device)
+        lengths, local = mask.sum(dim=1, keepdim=True), torch.zeros_like(x)
+        quarter = -(-lengths // SEGMENTS)  # of each video's own steps, not of its padding
+        for number, attend in enumerate(self.parts):
+            counts = torch.minimum(quarter, lengths - number * quarter)
+            if (longest := int(counts.max())) > 0:  # a very short video has fewer parts
+                within = torch.arange(longest, device=x.device)
+                videos, own = torch.arange(len(x), device=x.device)[:, None], within < counts
+                steps = torch.where(own, number * quarter + within, 0)
+                attended = attend(x[videos, steps], own, positions)
+                local[videos.expand_as(own)[own], steps[own]] = attended[own]
+        return normalize(self.whole(x, mask, positions), dim=2) + normalize(local, dim=2)
 
 
 class PglSum(Regressor):
     """Global and local attention."""
 
     name = "pglsum"
-    update_per_video = False
+    reference = (
+        "Apostolidis, Balaouras, Mezaris and Patras. Combining Global and Local Attention with "
+        "Positional Encoding for Video Summarization. ISM 2021."
+    )
+    max_norm = 5
 
     class Options(AdamOptions):
         epochs: int = Field(200, ge=0)
-        """Passes over the training videos, each of which makes one summed update."""
+        """Passes over the training videos."""
+        batch_size: int | None = Field(None, ge=1)
+        """Videos per update. By default, all of them."""
 
     def attention(self, width: int) -> nn.Module:
         return GlobalAndLocal(width)

@@ -27,6 +27,10 @@ class SumGan(SelectorMethod):
     """An LSTM selector, a VAE and a discriminator."""
 
     name = "sumgan"
+    reference = (
+        "Mahasseni, Lam and Todorovic. Unsupervised Video Summarization with Adversarial LSTM "
+        "Networks. CVPR 2017."
+    )
     selector_layers = 2
 
     class Options(SelectorMethod.Options):

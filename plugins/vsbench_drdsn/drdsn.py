@@ -30,6 +30,10 @@ class DrDsn(vsbench.Method):
     """An LSTM rewarded for diverse, representative selections."""
 
     name = "drdsn"
+    reference = (
+        "Zhou, Qiao and Xiang. Deep Reinforcement Learning for Unsupervised Video Summarization "
+        "with Diversity-Representativeness Reward. AAAI 2018."
+    )
 
     class Options(vsbench.Options):
         epochs: int = Field(60, ge=0)

@@ -1,4 +1,4 @@
-"""Methods without a network: feature statistics and ridge regression."""
+"""Methods without a network: statistics of features and text, and ridge regression."""
 
 import vsbench
 
@@ -16,6 +16,22 @@ def vsbench_methods() -> list[vsbench.LazyMethod]:
             "linear",
             f"{__name__}.ridge:Linear",
             "Ridge regression on the features",
+            supervised=True,
+        ),
+        vsbench.LazyMethod(
+            "relevance",
+            f"{__name__}.relevance:Relevance",
+            "How well each caption fits the query or title; no labels, no training",
+        ),
+        vsbench.LazyMethod(
+            "topical",
+            f"{__name__}.relevance:Topical",
+            "salience and relevance in equal parts; no labels, no training",
+        ),
+        vsbench.LazyMethod(
+            "blend",
+            f"{__name__}.blend:Blend",
+            "Ridge regression on any streams and their statistics",
             supervised=True,
         ),
     ]

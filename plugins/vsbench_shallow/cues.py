@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import expit
 
 import vsbench
 from vsbench import Array
@@ -24,10 +25,25 @@ def steps_per_second(video: vsbench.Video) -> float:
     return float(np.clip(30 * len(video.picks) / video.n_frames, 1, 2))
 
 
+def as_scores(curve: Array) -> Array:
+    return np.asarray(expit(standardised(curve)), np.float32)
+
+
+def relevance(video: vsbench.Video) -> Array:
+    """The cosine of each caption with the query or title."""
+    captions, topic = (vsbench.unit_rows(video.streams[name]) for name in ("captions", "topic"))
+    if captions.shape != topic.shape:
+        raise vsbench.VsbenchError("the streams captions and topic must come from one encoder")
+    return standardised(np.einsum("ij,ij->i", captions, topic, dtype=float))
+
+
 class Cues:
-    def __init__(self, video: vsbench.Video) -> None:
-        self._features, self._unit = video.features, vsbench.unit_rows(video.features)
-        self._steps = np.arange(len(video.features))
+    def __init__(self, rows: Array) -> None:
+        self._features, self._unit = rows, vsbench.unit_rows(rows)
+        self._steps = np.arange(len(rows))
+
+    def salience(self) -> Array:
+        return 2 * self.magnitude() + self.change() + self.rarity() + self.interior()
 
     def change(self) -> Array:
         """The log of the cosine distance to the steps before and after."""

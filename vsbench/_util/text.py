@@ -1,6 +1,7 @@
 """Text files and tables, as editors and spreadsheets save them."""
 
 import csv
+import gzip
 import io
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,9 +16,11 @@ LARGEST_TEXT = 2**30
 def read_text(path: Path) -> str:
     from charset_normalizer import from_bytes
 
-    if path.stat().st_size > LARGEST_TEXT:
-        raise VsbenchError("a text file may have up to 1 GB")
-    if (text := from_bytes(path.read_bytes(), cp_isolation=ENCODINGS, threshold=9).best()) is None:
+    with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
+        fits = path.stat().st_size <= LARGEST_TEXT
+        if not fits or len(content := file.read(LARGEST_TEXT + 1)) > LARGEST_TEXT:
+            raise VsbenchError("a text file may have up to 1 GB")
+    if (text := from_bytes(content, cp_isolation=ENCODINGS, threshold=9).best()) is None:
         raise VsbenchError("it is not text")
     return str(text)
 

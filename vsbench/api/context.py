@@ -24,3 +24,7 @@ class Context(ABC):
         Name everything that the loop changes: objects with `state_dict` (networks, optimizers),
         and tensors, arrays, dicts or lists that it changes in place.
         """
+
+    def updates(self, n: int) -> Iterator[int]:
+        """Count the updates of a long epoch, saving its `state` each minute and resuming there."""
+        return iter(range(n))

@@ -6,10 +6,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+from vsbench._util.arrays import Array
 from vsbench._util.errors import VsbenchError, unknown
 from vsbench._util.files import PathLike
 from vsbench.api.protocol import Reduction
 from vsbench.api.video import DETAILS, FEATURES, Inputs, Labels, Timeline, Video
+
+DEFAULT_METRICS = ("f1", "tau", "rho")
 
 
 class Dataset(ABC):
@@ -24,6 +27,8 @@ class Dataset(ABC):
     """The model, preprocessing and sampling behind the features, if known."""
     default_splits: PathLike | Sequence[Mapping[str, Any]] | None = None
     """A name, a split file, or what a JSON split file holds. None is cv5."""
+    metrics: Sequence[str] = DEFAULT_METRICS
+    """Those that its tables show unless others are asked for."""
     collection: str | None = None
     """The public video collection that it holds, such as "summe"."""
     standard_ids: Mapping[str, str] = {}
@@ -63,6 +68,18 @@ class Dataset(ABC):
 
     def group(self, id: str) -> str | None:
         """No split separates videos of one group, such as clips of one recording."""
+        return None
+
+    def frame_times(self, id: str) -> Array | None:
+        """The start of each frame in seconds, and the end of the last."""
+        return None
+
+    def fit_scores(self, id: str, scores: Array) -> Array:
+        """Another program's scores, cut or padded as this dataset's own evaluator would."""
+        return scores
+
+    def origin(self, id: str, stream: str) -> object:
+        """What a stream is computed from, to hash in place of rows that machines round apart."""
         return None
 
     def stream_spaces(self) -> Mapping[str, str | None]:

@@ -9,6 +9,7 @@ from vsbench.api.dataset import Dataset
 from vsbench.api.extractor import Extractor
 from vsbench.api.method import BaseMethod, LazyMethod
 from vsbench.api.metric import Metric
+from vsbench.api.text_encoder import TextEncoder
 
 hookimpl = pluggy.HookimplMarker("vsbench")
 hookspec = pluggy.HookspecMarker("vsbench")
@@ -35,6 +36,12 @@ def vsbench_metrics() -> list[Metric | type[Metric]]:
 @hookspec
 def vsbench_extractors() -> list[Extractor | type[Extractor]]:
     """Networks that turn frames into features."""
+    raise NotImplementedError
+
+
+@hookspec
+def vsbench_text_encoders() -> list[TextEncoder | type[TextEncoder]]:
+    """Networks that turn sentences into rows."""
     raise NotImplementedError
 
 

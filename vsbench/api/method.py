@@ -32,12 +32,14 @@ class BaseMethod(ABC):
     """Change it whenever the predictions would change."""
     loads_weights_of: ClassVar[tuple[int | str, ...]] = ()
     """Earlier versions whose stored weights still load, and give the scores that they gave."""
+    reference: ClassVar[str | None] = None
+    """The paper to cite."""
     checkpoint: ClassVar[str] = "last"
     """Which epoch is reported: the last, or one chosen on training or validation videos."""
     streams: ClassVar[Sequence[str]] = (FEATURES,)
     """The streams that it takes. It gets no others, and a dataset that lacks one is refused."""
     needs: ClassVar[Sequence[str]] = ()
-    """Those of "title", "query" and "times" that every video must have."""
+    """Those of "title", "query", "times" and "captions" that every video must have."""
     summarizes_by_default: ClassVar[bool] = False
     """Whether `summarize` takes this method when none is named."""
     Options: ClassVar[type[Options]] = Options

@@ -10,7 +10,12 @@ from vsbench._util.arrays import Array
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import Timeline
 
-NEEDED_LABELS = {"importance": "labels", "summaries": "reference summaries", "grades": "grades"}
+NEEDED_LABELS = {
+    "importance": "labels",
+    "summaries": "reference summaries",
+    "grades": "grades",
+    "times": "a frame rate",
+}
 
 
 class Reference(ABC):
@@ -25,6 +30,8 @@ class Reference(ABC):
     """Annotators by frames: their grades, or else their summaries, or the one curve."""
     importance: Array
     """The mean annotation at each frame, scaled to 0..1."""
+    frame_times: Array | None
+    """The start of each frame in seconds, and the end of the last. Name "times" in `needs`."""
 
     @abstractmethod
     def chosen_shots(self, scores: Array, offsets: Array) -> Array:
@@ -49,7 +56,9 @@ class Metric(ABC):
     digits: ClassVar[int] = 3
     version: ClassVar[int | str] = 1
     needs: ClassVar[Sequence[str]] = ("summaries",)
-    """The labels that it takes: "summaries", "grades", or "importance", which any labels have."""
+    """What it takes: "summaries", "grades", "times", or "importance", which any labels have."""
+    on_request: ClassVar[bool] = False
+    """Whether "all" leaves it out, but on datasets that name it."""
     order_only: ClassVar[bool] = False
     """Whether it uses only the order of the scores, and so also takes negative ones."""
 

@@ -1,6 +1,6 @@
 """A video as methods see it, and the labels that they do not see."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ FEATURES = "features"
 """The name of the default stream."""
 FRAME_SLACK = 2
 """Decoders disagree about a video's last frame or two."""
-DETAILS = ("title", "query", "times")
+DETAILS = ("title", "query", "times", "captions")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,6 +103,8 @@ class Video(Timeline):
     """What the summary should be about."""
     times: Array | None = None
     """Each step's time in seconds, where the frame rate is known."""
+    captions: Sequence[str] | None = None
+    """A sentence about each step."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -114,7 +116,14 @@ class Video(Timeline):
             raise VsbenchError(f"times must rise, and be as many as the {len(self.picks)} picks")
         if not all(isinstance(text, str | None) for text in (self.title, self.query)):
             raise VsbenchError("title and query must be text")
-        vars(self).update(features=streams.features, streams=streams, times=times)
+        captions = None if self.captions is None else tuple(self.captions)
+        if captions is not None and [isinstance(c, str) for c in captions] != [True] * len(
+            self.picks
+        ):
+            raise VsbenchError(f"captions must be a text for each of the {len(self.picks)} picks")
+        vars(self).update(
+            features=streams.features, streams=streams, times=times, captions=captions
+        )
 
     def _rows(self, name: str, values: ArrayLike) -> Array:
         rows = numbers(name, values, 2, np.float32)

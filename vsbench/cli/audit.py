@@ -21,10 +21,12 @@ from vsbench.report import PAGE_FORMATS
     help="Entries to set it among.  [default: leaderboards]",
 )
 @options.score_values
-@click.option("--metric", "metrics", multiple=True, help="Repeatable.  [default: f1 and tau]")
+@click.option(
+    "--metric", "metrics", multiple=True, help="Repeatable.  [default: two of the dataset's]"
+)
 @options.protocol
 @click.option("--format", type=options.choice(*PAGE_FORMATS), default="text", show_default=True)
 @click.pass_obj
-def audit(plugins: tuple[Path, ...], /, metrics: tuple[str, ...], **given: Any) -> None:
+def audit(plugins: tuple[Path, ...], /, **given: Any) -> None:
     """Say on one page how much of a result is real: a stored run's, or that of SCORES."""
-    click.echo(vsbench.audit(plugins=plugins, metrics=metrics or ("f1", "tau"), **given))
+    click.echo(vsbench.audit(plugins=plugins, **given))

@@ -11,12 +11,14 @@ from vsbench.cli.options import choice, table_or_json
 @click.argument(
     "kind",
     required=False,
-    type=choice("methods", "datasets", "metrics", "extractors", "splits", "plugins"),
+    type=choice(
+        "methods", "datasets", "metrics", "extractors", "text_encoders", "splits", "plugins"
+    ),
 )
 @table_or_json
 @click.pass_obj
 def list_(plugins: tuple[Path, ...], kind: str | None, format: str) -> None:
-    """List methods, datasets, metrics, extractors, splits and plugins."""
+    """List methods, datasets, metrics, extractors, text encoders, splits and plugins."""
     from vsbench.commands.listing import listing
 
     found = {

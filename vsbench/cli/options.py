@@ -208,7 +208,7 @@ metric = click.option(
     "--metric",
     "metrics",
     multiple=True,
-    help="A metric, or all. Repeatable.  [default: f1, tau and rho; all in JSON]",
+    help="A metric, or all. Repeatable.  [default: the dataset's own; all in JSON]",
 )
 score_values = several(
     click.option("--logits", is_flag=True, help="Put the scores through a sigmoid first."),
@@ -232,4 +232,4 @@ table = several(
 
 
 def metrics_for(given: tuple[str, ...], format: str = "table") -> tuple[str, ...]:
-    return given or (("all",) if format == "json" else vsbench.DEFAULT_METRICS)
+    return given or (("all",) if format == "json" else ())

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from vsbench._util.errors import VsbenchError, unknown
-from vsbench._util.files import PathLike
+from vsbench._util.files import PathLike, listed
 from vsbench.api.protocol import Protocol
 from vsbench.commands.evaluate import evaluate
 from vsbench.registry import Registry
@@ -17,7 +17,7 @@ from vsbench.results.comparisons import find
 from vsbench.results.result import Result
 from vsbench.results.stored import StoredResults
 
-SHIFTS_PER_PROTOCOL = 20
+SHIFTS_PER_PROTOCOL, MOST_METRICS = 20, 2
 
 
 def audit(
@@ -31,7 +31,7 @@ def audit(
     logits: bool = False,
     decode: bool = False,
     protocol: Protocol | None = None,
-    metrics: Iterable[str] = ("f1", "tau"),
+    metrics: Iterable[str] = (),
     format: str = "text",
     plugins: Iterable[PathLike] = (),
 ) -> str:
@@ -47,7 +47,7 @@ def audit(
         logits: As for `evaluate`.
         decode: As for `evaluate`.
         protocol: How scores become a summary and a number.
-        metrics: Their names, or "all".
+        metrics: Their names, or "all". By default the first two of the dataset's own.
         format: "text", "markdown" or "html".
         plugins: Python files to load beside the installed plugins.
     """
@@ -55,10 +55,11 @@ def audit(
         raise unknown("format", format, PAGE_FORMATS)
     registry = Registry(plugins)
     if scores and dataset:
+        metrics = metrics or listed(registry.for_scoring(dataset).metrics)[:MOST_METRICS]
         how: dict[str, Any] = {"protocol": protocol, "metrics": metrics, "plugins": plugins}
         result = evaluate(scores, dataset, name=method, logits=logits, decode=decode, **how)
     elif method and not scores:
-        stored = StoredResults(registry, runs, protocol, registry.metrics(metrics))
+        stored = StoredResults(registry, runs, protocol, metrics, MOST_METRICS)
         result = _stored_result(stored, method, dataset, splits)
     else:
         raise VsbenchError("give score files with --dataset, or a stored run's --method")
@@ -67,7 +68,7 @@ def audit(
 
     entries = None
     if leaderboards or Path("leaderboards").is_dir():
-        folder, measures = leaderboards or "leaderboards", result.evaluator.metrics
+        folder, measures = leaderboards or "leaderboards", [m.name for m in result.metrics]
         entries = _entries(StoredResults(registry, folder, result.protocol, measures), result)
     sections = audit_sections(result, _under_other_protocols(result), entries)
     if format == "html":

@@ -14,7 +14,7 @@ from vsbench.registry import Registry
 from vsbench.results.aggregation import score_runs
 from vsbench.results.comparisons import correct_over_tables, tell_namesakes_apart
 from vsbench.results.evaluator import Evaluator
-from vsbench.results.result import DEFAULT_METRICS, Result
+from vsbench.results.result import Result
 from vsbench.store.folders import Store
 from vsbench.store.query import load_run
 
@@ -39,7 +39,7 @@ def benchmark(
     runs: PathLike = "runs",
     force: bool = False,
     protocol: Protocol | None = None,
-    metrics: Iterable[str] = DEFAULT_METRICS,
+    metrics: Iterable[str] = (),
     track_epochs: bool = False,
     plugins: Iterable[PathLike] = (),
     **execution: Any,
@@ -57,7 +57,7 @@ def benchmark(
         runs: The runs folder.
         force: Redo finished jobs. Each stands until its new result is whole.
         protocol: How scores become a summary and a number.
-        metrics: Their names, or "all".
+        metrics: Their names, or "all". By default the dataset's own.
         track_epochs: Store each epoch's test predictions, as a diagnostic.
         plugins: Python files to load beside the installed plugins.
         **execution: `device`, `precision`, `jobs`, `executor`, `scheduler` and `slurm`, which are
@@ -69,12 +69,13 @@ def benchmark(
     if not 1 <= seeds <= MOST_SEEDS:
         raise VsbenchError(f"--seeds is a count from 1 to {MOST_SEEDS}, not {seeds}")
     registry, store, where = Registry(plugins), Store(runs), Execution(**execution)
-    measures = registry.metrics(metrics)
+    metrics = listed(metrics)
     numbers = sorted({folds} if isinstance(folds, int) else set(folds))
     configured = configure(registry, listed(methods), options or {})
     settings, plans = settings_for(where, track_epochs), {}
     for spec in dict.fromkeys(listed(datasets)):
         planner = Planner(registry, store, spec, splits, features)
+        registry.metrics(metrics, planner.dataset)  # refuses a wrong name before any training
         plans[planner] = [planner.plan(method, seeds, settings) for method in configured]
     jobs = [job for each in plans.values() for plan in each for job in plan.of_folds(numbers)]
     if not jobs:
@@ -94,6 +95,7 @@ def benchmark(
         finished = [load_run(store, plan.experiment, numbers) for plan in each]
         for run in finished:  # where a job failed, an earlier result may still stand
             run.jobs = [job for job in run.jobs if job.folder.id in done]
+        measures = registry.metrics(metrics, planner.dataset)
         evaluator = Evaluator(planner.survey, protocol, measures, store.cache)
         results += score_runs(evaluator, [run for run in finished if run.jobs], track_epochs)
     tell_namesakes_apart(results)

@@ -7,7 +7,7 @@ from vsbench._util.files import PathLike, listed
 from vsbench.api.protocol import Protocol
 from vsbench.registry import Registry
 from vsbench.results.comparisons import compare_with, correct_over_tables, groups
-from vsbench.results.result import DEFAULT_METRICS, Result
+from vsbench.results.result import Result
 from vsbench.results.stored import StoredResults
 
 
@@ -19,7 +19,7 @@ def compare(
     splits: PathLike | None = None,
     baseline: str | None = None,
     protocol: Protocol | None = None,
-    metrics: Iterable[str] = DEFAULT_METRICS,
+    metrics: Iterable[str] = (),
     best_epoch: bool = False,
     plugins: Iterable[PathLike] = (),
 ) -> list[Result]:
@@ -33,12 +33,12 @@ def compare(
         baseline: A method or label, perhaps with "@" and its dataset, features, splits or folder.
             Every other result gets its paired differences from it.
         protocol: How scores become a summary and a number.
-        metrics: Their names, or "all".
+        metrics: Their names, or "all". By default the dataset's own.
         best_epoch: Add what picking each job's epoch on its test videos would gain.
         plugins: Python files to load beside the installed plugins.
     """
     registry, names = Registry(plugins), listed(methods)
-    stored = StoredResults(registry, runs, protocol, registry.metrics(metrics))
+    stored = StoredResults(registry, runs, protocol, metrics)
     if names and baseline and "@" not in baseline:
         names.append(baseline.partition(" ")[0])
     results = stored.scored(stored.runs(names, datasets, splits), best_epoch)

@@ -17,7 +17,7 @@ from vsbench.registry import Registry
 from vsbench.results.aggregation import score
 from vsbench.results.comparisons import compare_with, correct_over_tables
 from vsbench.results.evaluator import Evaluator
-from vsbench.results.result import DEFAULT_METRICS, Result, Scored
+from vsbench.results.result import Result, Scored
 from vsbench.results.stored import StoredResults
 
 SHIFTS_PER_FRAME_SCORES = 30  # a shift of scores that differ at every frame costs 15 times as much
@@ -33,7 +33,7 @@ def evaluate(
     baseline: str | None = None,
     runs: PathLike | Iterable[PathLike] = "runs",
     protocol: Protocol | None = None,
-    metrics: Iterable[str] = DEFAULT_METRICS,
+    metrics: Iterable[str] = (),
     plugins: Iterable[PathLike] = (),
 ) -> Result:
     """Score another program's output.
@@ -47,11 +47,11 @@ def evaluate(
         baseline: A stored run to pair it with, as for `compare`.
         runs: The runs folders, or folders of leaderboards, that hold the baseline.
         protocol: How scores become a summary and a number.
-        metrics: Their names, or "all".
+        metrics: Their names, or "all". By default the dataset's own.
         plugins: Python files to load beside the installed plugins.
     """
     registry = Registry(plugins)
-    measures, opened = registry.metrics(metrics), registry.for_scoring(dataset)
+    measures = registry.metrics(metrics, opened := registry.for_scoring(dataset))
     sources: list[Any] = [scores] if isinstance(scores, Mapping) else listed(scores)
     reader = ScoreReader(survey := Survey(opened))
     jobs = [job for source in sources for job in reader.read(source)]
@@ -81,7 +81,7 @@ def evaluate(
     if not any(map(evaluator.labelled, jobs)):
         raise VsbenchError(f"metrics need labels, and {opened.name} has none for these videos")
     if name is None and len(sources) == 1 and not isinstance(scores, Mapping):
-        name = Path(sources[0]).stem
+        name = Path(str(sources[0]).removesuffix(".gz")).stem
     times = Counter(id for job in jobs for id in job)
     if repeated := sum(count > 1 for count in times.values()):
         notices.append(f"Averaged over the files that share them: {counted(repeated, 'video')}.")
@@ -91,7 +91,7 @@ def evaluate(
     scored = Scored(jobs, [(fold, 0) for fold in range(len(jobs))], own_models=len(jobs) > 1)
     results = score(evaluator, [(scored, facts)])
     if baseline:
-        stored = StoredResults(registry, runs, evaluator.protocol, measures)
+        stored = StoredResults(registry, runs, evaluator.protocol, [m.name for m in measures])
         stored.runs([baseline.partition("@")[0].partition(" ")[0]])  # says what is wrong
         compare_with(results, baseline, stored.baselines(baseline))
     correct_over_tables(results)

@@ -14,6 +14,7 @@ from vsbench.api.protocol import CHECKPOINTS
 from vsbench.api.video import DETAILS, FEATURES, Inputs
 from vsbench.data.splits import NAMED_SPLITS
 from vsbench.data.survey import Survey
+from vsbench.data.text_streams import TextStreams
 from vsbench.registry import KINDS, Registry
 from vsbench.report.blocks import Block
 from vsbench.report.formats import as_text
@@ -54,7 +55,9 @@ def listing(kind: str, rows: list[dict[str, Any]]) -> str:
     cells = [
         [{True: "yes", False: "no"}.get(value, value) for value in row.values()] for row in rows
     ]
-    return as_text(Block(kind.capitalize(), header, cells, text_columns=len(header)))
+    return as_text(
+        Block(kind.replace("_", " ").capitalize(), header, cells, text_columns=len(header))
+    )
 
 
 def describe(name: str, plugins: Iterable[PathLike] = ()) -> str:
@@ -73,9 +76,9 @@ def describe(name: str, plugins: Iterable[PathLike] = ()) -> str:
 
 def _describe(registry: Registry, name: str, kind: str) -> str:
     entry = registry.entry(kind, name)
-    title = f"{name}: a {kind} from {entry.package}"
+    title = f"{name}: a {kind.replace('_', ' ')} from {entry.package}"
     if kind != "method":
-        space = getattr(entry.item, "feature_space", None)
+        space = getattr(entry.item, "feature_space", None) or getattr(entry.item, "model", None)
         return "\n".join(
             filter(None, [title, _description(entry.item), space and f"Features: {space}"])
         )
@@ -99,9 +102,10 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
         for key, spec in method.Options.model_fields.items()
     ]
     options = as_text(Block("", ["option", "default", "meaning"], rows, text_columns=3))
+    cite = method.reference and f"Reference: {method.reference}"
     about = inspect.cleandoc(method.__doc__ or "")
     return (
-        "\n".join(filter(None, [title, about, facts]))
+        "\n".join(filter(None, [title, about, facts, cite]))
         + "\n\n"
         + (options if rows else "It has no options.")
     )
@@ -115,6 +119,8 @@ def dataset_info(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> dict[st
         plugins: Python files to load beside the installed plugins.
     """
     opened = Registry(plugins).dataset(dataset)
+    if isinstance(opened, TextStreams):
+        opened = opened.without_embedding()
     survey, streams = Survey(opened), list(opened.stream_spaces())
     if streams:
         survey.cover(Inputs(streams[0], tuple(streams[1:]), DETAILS))
@@ -129,11 +135,12 @@ def dataset_info(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> dict[st
         "fewest_steps": min(found.steps.values()),
         "most_steps": max(found.steps.values()),
         "feature_dimensions": found.widths.get(FEATURES, 0),
-        "feature_space": opened.feature_space,
+        "feature_space": opened.stream_spaces().get(FEATURES),
         "streams": {name: width for name, width in found.widths.items() if name != FEATURES},
         "details": [name for name in DETAILS if streams and len(found.without(name)) < count],
         "groups": len(set(found.groups.values())),
         "default_splits": str(own) if isinstance(own, str | os.PathLike) else "its own",
+        "metrics": listed(opened.metrics),
         "reduction": opened.reduction,
         "training_only": len(found.without("shots")) == count,
         "synthetic": opened.synthetic,

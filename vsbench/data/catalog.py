@@ -1,26 +1,52 @@
 """The datasets that vsbench knows by name."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from vsbench._util.arrays import Array
-from vsbench._util.digest import digest
 from vsbench._util.errors import VsbenchError
 from vsbench.api.dataset import Dataset
 from vsbench.api.hooks import hookimpl
-from vsbench.api.video import FEATURES, Labels, Timeline, Video
+from vsbench.api.video import Labels, Timeline, Video
 from vsbench.data import collections, recognition
 from vsbench.data.demo import Demo
-from vsbench.data.downloads import SOURCES, fetch, is_at_hand
+from vsbench.data.downloads import SOURCES, fetch, is_at_hand, sources_digest
 from vsbench.data.formats import annotations
 from vsbench.data.formats.feature_files import read_features
 from vsbench.data.formats.hdf5 import TVSUM_ANNOTATIONS, Hdf5Dataset
+from vsbench.data.mrhisum import MrHiSum
+from vsbench.data.names import folded
+from vsbench.data.qvhighlights import QvHighlights
+from vsbench.data.text_streams import TextStreams
 from vsbench.evaluation.keyshots import graded
 
 
-class GoogLeNetSet(Hdf5Dataset):
+class _Captioned(TextStreams):
+    """SumMe's or TVSum's videos, with their titles and a caption every 15 frames."""
+
+    collection: str
+    _tvsum: dict[str, annotations.TvsumVideo]
+
+    @cached_property
+    def _captions(self) -> dict[str, dict[str, Any]]:
+        by_name = json.loads(fetch(f"{self.collection}/captions.json").read_bytes())
+        return {folded(name): video for name, video in by_name.items()}
+
+    def captions(self, id: str) -> Sequence[str]:
+        picks = self.timeline(id).picks
+        own = self._captions[folded(collections.members(self.collection)[id].title)]
+        return [own["captions"][i] for i in np.searchsorted(own["picks"], picks, "right") - 1]
+
+    def headings(self, id: str) -> dict[str, str]:
+        named = self._tvsum if self.collection == "tvsum" else collections.members(self.collection)
+        return {"title": named[id].title}
+
+
+class GoogLeNetSet(_Captioned, Hdf5Dataset):
     """One of the standard files of Zhang et al., ECCV 2016."""
 
     collection: str
@@ -29,6 +55,7 @@ class GoogLeNetSet(Hdf5Dataset):
     def __init__(self, collection: str) -> None:
         self.name = self.collection = collection
         self.feature_space = collections.GOOGLENET_SPACE
+        self.has_text = collection in collections.REDUCTIONS
         use = "" if collection in collections.REDUCTIONS else ", for training only"
         self.description = f"{collections.NAMES[collection]}, the standard GoogLeNet features{use}"
 
@@ -65,8 +92,8 @@ class LabelSet(Dataset):
     def _has(self, id: str) -> bool:
         return True
 
-    def stamp(self) -> str:
-        return _catalog_digest()
+    def stamp(self) -> str | None:
+        return sources_digest()
 
     @cached_property
     def _shots(self) -> dict[str, Array]:
@@ -81,6 +108,10 @@ class LabelSet(Dataset):
         n_frames = self._members[id].n_frames
         picks = np.arange(0, n_frames, self.stride)
         return Timeline(id=id, n_frames=n_frames, picks=picks, shots=self._shots[id])
+
+    def frame_times(self, id: str) -> Array:
+        member = self._members[id]
+        return np.arange(member.n_frames + 1) / member.fps
 
     def video(self, id: str) -> Video:
         raise VsbenchError(f"these are the labels of {self.name} alone")
@@ -101,7 +132,7 @@ class LabelSet(Dataset):
         return [self._members[id].title, *own]
 
 
-class ResNetSet(LabelSet):
+class ResNetSet(_Captioned, LabelSet):
     """The same, with a folder of features."""
 
     feature_space = collections.RESNET18_SPACE
@@ -127,15 +158,6 @@ class ResNetSet(LabelSet):
             times=timeline.picks / self._members[id].fps,
         )
 
-    def stream_spaces(self) -> Mapping[str, str | None]:
-        return {FEATURES: self.feature_space}
-
-
-def _catalog_digest() -> str:
-    return digest(
-        [source.sha256 for source in SOURCES.values()], collections.read_table("collections.tsv")
-    )
-
 
 def standard_shots(collection: str) -> dict[str, Array]:
     if collection == "tvsum":
@@ -147,4 +169,5 @@ def standard_shots(collection: str) -> dict[str, Array]:
 @hookimpl
 def vsbench_datasets() -> list[Dataset]:
     resnet = ResNetSet("summe", ": 24 of its 25 videos"), ResNetSet("tvsum")
-    return [*map(GoogLeNetSet, collections.NAMES), *resnet, Demo()]
+    highlights = QvHighlights("val", "test"), QvHighlights("val"), MrHiSum()
+    return [*map(GoogLeNetSet, collections.NAMES), *resnet, *highlights, Demo()]

@@ -11,7 +11,7 @@ from urllib.parse import quote, urlsplit
 
 import platformdirs
 
-from vsbench._util.digest import file_sha256
+from vsbench._util.digest import digest, file_sha256
 from vsbench._util.errors import VsbenchError, require
 from vsbench.data.collections import read_table
 
@@ -42,6 +42,12 @@ SOURCES = {
     )
     for row in read_table("sources.tsv")
 }
+
+
+@cache
+def sources_digest() -> str:
+    """It changes with the content of any catalog dataset."""
+    return digest([source.sha256 for source in SOURCES.values()], read_table("collections.tsv"))
 
 
 def cache_folder() -> Path:
@@ -121,15 +127,24 @@ def _download(source: Source, url: str, target: Path) -> str | None:
 
 
 def hub_file(repository: str, name: str) -> Path:
-    """A file of a model on Hugging Face, from its cache if it is there."""
+    """A file of a model on Hugging Face, from its cache if it is there. VSBENCH_OFFLINE holds.
+
+    Args:
+        repository: Such as "timm/resnet18.tv_in1k".
+        name: Such as "model.safetensors".
+    """
     hub = require("huggingface_hub", "video")
     if isinstance(cached := hub.try_to_load_from_cache(repository, name), str):
         return Path(cached)
-    if offline():
-        raise VsbenchError("VSBENCH_OFFLINE is set")
-    size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, name)).size or 0
-    log.info("Downloading %s from Hugging Face (%.0f MB)", repository, size / 1e6)
-    return Path(hub.hf_hub_download(repository, name))
+    try:
+        if offline():
+            raise VsbenchError("VSBENCH_OFFLINE is set")
+        size = hub.get_hf_file_metadata(hub.hf_hub_url(repository, name)).size or 0
+        log.info("Downloading %s of %s from Hugging Face (%.0f MB)", name, repository, size / 1e6)
+        return Path(hub.hf_hub_download(repository, name))
+    except Exception as error:  # the hub's client has many kinds of its own
+        cause = str(error).strip().partition("\n")[0]
+        raise VsbenchError(f"could not get {name} of {repository}: {cause}") from error
 
 
 @cache

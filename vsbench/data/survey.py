@@ -91,7 +91,7 @@ class Survey:
 
     def video(self, id: str, inputs: Inputs) -> Video:
         video = self.dataset.select(id, inputs)
-        self._check(id, {TIMELINES: _timeline_values(video), **_input_values(video, inputs)})
+        self._check(id, {TIMELINES: _timeline_values(video), **self._values(video, inputs)})
         return video
 
     def labels(self, id: str) -> Labels | None:
@@ -184,15 +184,24 @@ class Survey:
                 self._lacks(what, id)
 
     def _add_inputs(self, id: str, inputs: Inputs, parts: list[str]) -> None:
-        values = _input_values(self.dataset.select(id, inputs), inputs)
+        video = self.dataset.select(id, inputs)
+        values = self._values(video, inputs)
         for part in parts:
-            [value] = values[part]
-            self._link(part, [value])
-            if value is None:
+            self._link(part, values[part])
+            if values[part][0] is None:
                 self._lacks(part, id)
             if part not in DETAILS:
-                self._check_width(id, part.partition("/")[2], value.shape[1])
-                self._note_twin(id, part, value)
+                stream = part.partition("/")[2]
+                rows = _streams(video, inputs)[stream]
+                self._check_width(id, stream, rows.shape[1])
+                self._note_twin(id, part, rows)
+
+    def _values(self, video: Video, inputs: Inputs) -> dict[str, list[Any]]:
+        values = {
+            stream_part(name): [self.dataset.origin(video.id, name) or rows]
+            for name, rows in _streams(video, inputs).items()
+        }
+        return values | {name: [getattr(video, name)] for name in inputs.details}
 
     def _note_twin(self, id: str, part: str, rows: Array) -> None:
         if (rows != rows[0]).any():  # else they are placeholders
@@ -230,10 +239,8 @@ def _timeline_values(timeline: Timeline) -> list[Any]:
     return [timeline.id, timeline.n_frames, timeline.picks, timeline.shots]
 
 
-def _input_values(video: Video, inputs: Inputs) -> dict[str, list[Any]]:
-    streams = {inputs.features: video.features, **video.streams}
-    values = {stream_part(name): [rows] for name, rows in streams.items()}
-    return values | {name: [getattr(video, name)] for name in inputs.details}
+def _streams(video: Video, inputs: Inputs) -> dict[str, Array]:
+    return {inputs.features: video.features, **video.streams}
 
 
 def _references_digest(timeline: Timeline, labels: Labels | None) -> str:

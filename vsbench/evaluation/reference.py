@@ -16,11 +16,11 @@ from vsbench.evaluation.keyshots import choose_shots, reference_summaries
 VALUES_PER_CHUNK = 2_000_000
 
 
-def rolled(scores: Array, offsets: Array) -> Iterator[Array]:
+def rolled(scores: Array, offsets: Array, cost: int = 1) -> Iterator[Array]:
     """`np.roll(scores, offset)` as rows, a bounded number at a time."""
     steps = len(scores)
     windows = np.lib.stride_tricks.sliding_window_view(np.tile(scores, 2), steps)
-    chunk = max(1, VALUES_PER_CHUNK // steps)
+    chunk = max(1, VALUES_PER_CHUNK // (steps * cost))
     for start in range(0, len(offsets), chunk):
         yield windows[-offsets[start : start + chunk] % steps]
 
@@ -33,6 +33,8 @@ def timeline_under(protocol: Protocol, timeline: Timeline) -> Timeline:
 
 
 class VideoReference(Reference):
+    frame_times: Array | None = None
+
     def __init__(self, timeline: Timeline, labels: Labels, protocol: Protocol) -> None:
         self.timeline = timeline_under(protocol, timeline)
         self.protocol, self._labels, self._labelled = protocol, labels, timeline
@@ -66,6 +68,7 @@ class VideoReference(Reference):
     def with_picks(self, picks: Array) -> "VideoReference":
         other = VideoReference(self._labelled, self._labels, self.protocol)
         other.timeline = dataclasses.replace(self.timeline, picks=picks)
+        other.frame_times = self.frame_times
         return other
 
     def chosen_shots(self, scores: Array, offsets: Array) -> Array:

@@ -20,15 +20,22 @@ C = TypeVar("C", bound=TrainingContext)
 class Lazy(Sequence[T], Generic[T]):
     """A sequence whose items load each time they are indexed."""
 
-    def __init__(self, keys: Sequence[str], load: Callable[[str], T]) -> None:
-        self.__keys, self.__load = keys, load
+    def __init__(
+        self, keys: Sequence[str], load: Callable[[str], T], steps: Mapping[str, int]
+    ) -> None:
+        self.__keys, self.__load, self.__steps = keys, load, steps
+
+    @property
+    def lengths(self) -> list[int]:
+        """Each video's number of steps, without loading it."""
+        return [self.__steps[key] for key in self.__keys]
 
     def __len__(self) -> int:
         return len(self.__keys)
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
-            return Lazy(self.__keys[index], self.__load)
+            return Lazy(self.__keys[index], self.__load, self.__steps)
         return self.__load(self.__keys[index])
 
 
@@ -57,6 +64,7 @@ def _in_precision(name: str) -> AbstractContextManager[None]:
 def fit(
     method: BaseMethod,
     keys: Sequence[str],
+    steps: Mapping[str, int],
     validation: Sequence[str],
     video: Callable[[str], Video],
     labels: Callable[[str], Labels | None],
@@ -76,9 +84,9 @@ def fit(
             ctx.rng.permutation(len(keys))  # published results follow this draw
             held = set(validation)
             train = [key for key in keys if key not in held]
-            method.fit(Lazy(train, example), Lazy(validation, example), ctx)
+            method.fit(Lazy(train, example, steps), Lazy(validation, example, steps), ctx)
         elif isinstance(method, Method):
-            method.fit(Lazy(keys, video), ctx)
+            method.fit(Lazy(keys, video, steps), ctx)
     ctx.close_row()
 
 

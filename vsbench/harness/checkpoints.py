@@ -64,6 +64,16 @@ def capture(state: Mapping[str, Any]) -> dict[str, Any]:
     return {name: _convert(value, _own_state) for name, value in state.items()}
 
 
+def weights_in(value: Any) -> list[Tensor]:
+    """Those of the networks and optimizers in a loop's state, which may hold gradients."""
+    if isinstance(value, torch.optim.Optimizer):
+        return [weight for group in value.param_groups for weight in group["params"]]
+    if isinstance(value, dict | list | tuple):
+        members = value.values() if isinstance(value, dict) else value
+        return [weight for member in members for weight in weights_in(member)]
+    return list(value.parameters()) if isinstance(value, torch.nn.Module) else []
+
+
 def _own_state(value: Any) -> Any:
     return value.state_dict() if hasattr(value, "state_dict") else value
 

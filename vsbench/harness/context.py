@@ -4,6 +4,7 @@ import math
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, SupportsFloat
 
@@ -15,6 +16,19 @@ from vsbench.harness.randomness import random_state, seed_globals, set_random_st
 
 # Hundreds of epochs of under a second would otherwise write gigabytes.
 LARGE_CHECKPOINT, SECONDS_BETWEEN_LARGE_CHECKPOINTS = 8 * 2**20, 2
+SECONDS_BETWEEN_SAVES_IN_AN_EPOCH = 60.0
+
+
+@dataclass
+class _Epoch:
+    """The one that is running."""
+
+    state: dict[str, Any]
+    file: Path | None
+    """Of the checkpoint within it."""
+    number: int
+    started: float
+    passes: int = 0
 
 
 class TrainingContext(Context):
@@ -33,6 +47,7 @@ class TrainingContext(Context):
         self.resumed_seconds = 0.0
         self._folder, self._after_epoch = folder, after_epoch
         self._loops = 0
+        self._epoch: _Epoch | None = None
         self._sums: dict[str, Any] = {}
         self._counts: Counter[str] = Counter()
 
@@ -69,9 +84,14 @@ class TrainingContext(Context):
             self.resumed_seconds = sum(row.get("seconds", 0) for row in self.history)
             del saved
         started, next_save = time.perf_counter(), 0.0
+        within = path and path.with_stem(f"{path.stem}-within")
         for epoch in range(done, n):
-            yield epoch
-            self.close_row(loop=loop, epoch=epoch, seconds=time.perf_counter() - started)
+            self._epoch = running = _Epoch(state, within, epoch, started)
+            try:
+                yield epoch
+            finally:
+                self._epoch = None
+            self.close_row(loop=loop, epoch=epoch, seconds=time.perf_counter() - running.started)
             started = time.perf_counter()  # so that the next row includes this checkpoint
             random = random_state(self.rng, self.device)
             if self._after_epoch:
@@ -82,3 +102,43 @@ class TrainingContext(Context):
                 checkpoints.save(path, progress | {"state": checkpoints.capture(state)})
                 if path.stat().st_size > LARGE_CHECKPOINT:
                     next_save = time.monotonic() + SECONDS_BETWEEN_LARGE_CHECKPOINTS
+
+    def updates(self, n: int) -> Iterator[int]:
+        from vsbench.harness import checkpoints
+
+        if (epoch := self._epoch) is None or epoch.file is None:
+            yield from range(n)
+            return
+        epoch.passes += 1
+        place = [epoch.number, epoch.passes]
+        next_save = time.monotonic() + SECONDS_BETWEEN_SAVES_IN_AN_EPOCH
+        for update in range(self._resume_pass(epoch, epoch.file, place), n):
+            yield update
+            if time.monotonic() >= next_save:
+                content = {
+                    "place": place,
+                    "done": update + 1,
+                    "seconds": time.perf_counter() - epoch.started,
+                    "logged": [self._sums, dict(self._counts)],
+                    "random": random_state(self.rng, self.device),
+                    "state": checkpoints.capture(epoch.state),
+                    "gradients": [weight.grad for weight in checkpoints.weights_in(epoch.state)],
+                }
+                checkpoints.save(epoch.file, content)
+                next_save = time.monotonic() + SECONDS_BETWEEN_SAVES_IN_AN_EPOCH
+
+    def _resume_pass(self, epoch: _Epoch, file: Path, place: list[int]) -> int:
+        """The updates that are done. The epoch's code up to here has run again, as it did then."""
+        from vsbench.harness import checkpoints
+
+        if not checkpoints.is_intact(file) or (saved := checkpoints.load(file))["place"] != place:
+            return 0
+        checkpoints.restore(epoch.state, saved["state"], self.device)
+        set_random_state(saved["random"], self.rng, self.device)
+        weights = checkpoints.weights_in(epoch.state)
+        for weight, gradient in zip(weights, saved["gradients"], strict=True):
+            weight.grad = None if gradient is None else gradient.to(weight.device)
+        self._sums, self._counts = saved["logged"][0], Counter(saved["logged"][1])
+        epoch.started -= saved["seconds"]
+        self.resumed_seconds += saved["seconds"]
+        return int(saved["done"])

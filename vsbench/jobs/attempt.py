@@ -190,8 +190,9 @@ class _Attempt:
             return survey.labels(id)
 
         keys, validation = job.videos.training_keys, job.videos.validation
+        steps = own.inventory.steps | {k: s.inventory.steps[id] for k, (s, id) in others.items()}
         self._products_before = _products_so_far()
-        calling.fit(self.method, keys, validation, video, labels, ctx, self.precision)
+        calling.fit(self.method, keys, steps, validation, video, labels, ctx, self.precision)
         self._note_rounding()
         save_weights(self.method, self.draft.path, self.with_torch)
         self.draft.write_history(ctx.history)

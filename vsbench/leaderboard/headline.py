@@ -22,7 +22,7 @@ from vsbench.results.comparisons import ranked_entry
 from vsbench.results.result import Result
 
 START, END = "<!-- Start of `vsbench leaderboard build`'s table. -->", "<!-- End of its table. -->"
-METRICS = ("f1", "tau")
+MOST_METRICS = 2
 
 
 class Headline(Definition):
@@ -47,7 +47,7 @@ def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
     boards = {suite: board for suite, board in boards.items() if board}
     header, human = ["Method", "Labels"], ["Human level", ""]
     for suite, board in boards.items():
-        for metric in map(board[0].metric, METRICS):
+        for metric in board[0].metrics[:MOST_METRICS]:
             header.append(f"{headline.suites[suite]} {label(metric)}")
             estimate = widest(board).estimates.get(metric.name)
             human.append(number(estimate.human if estimate else None, metric))
@@ -55,7 +55,12 @@ def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
     for name in headline.methods:
         results = [ranked_entry(board, name) for board in boards.values()]
         labels = next(("Yes" if r.supervised else "No" for r in results if r), "n/a")
-        rows.append([name, labels, *(cell for result in results for cell in _cells(result))])
+        cells = (
+            with_blind(result, metric.name) if result else "n/a"
+            for result, board in zip(results, boards.values(), strict=True)
+            for metric in board[0].metrics[:MOST_METRICS]
+        )
+        rows.append([name, labels, *cells])
     notes = [
         WITH_BLIND,
         "*: shown to use the video, with Holm's correction for all the entries of its leaderboard.",
@@ -64,9 +69,3 @@ def _table(headline: Headline, boards: Mapping[str, Sequence[Result]]) -> Block:
         if replace(board[0].protocol, reduction=None) != Protocol():
             notes.append(f"{headline.suites[suite]}: {board[0].protocol}.")
     return Block("", header, [*rows, human], notes=notes, text_columns=2)
-
-
-def _cells(result: Result | None) -> list[str]:
-    if result is None:
-        return ["n/a"] * len(METRICS)
-    return [with_blind(result, metric) for metric in METRICS]

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from vsbench._util.errors import VsbenchError, about, some, unknown
-from vsbench._util.files import PathLike, write_text
+from vsbench._util.files import PathLike, listed, write_text
 from vsbench.api.protocol import CHECKPOINTS
 from vsbench.data.splits import make_splits
 from vsbench.data.survey import Survey
@@ -32,7 +32,7 @@ from vsbench.report.html import page
 from vsbench.results.aggregation import score_runs
 from vsbench.results.comparisons import correct_over_tables, groups
 from vsbench.results.evaluator import Evaluator
-from vsbench.results.result import DEFAULT_METRICS, Result
+from vsbench.results.result import Result
 from vsbench.store.query import Run, data_changes, load_run
 
 log = logging.getLogger("vsbench")
@@ -130,7 +130,7 @@ def _score(suite: Suite, registry: Registry, cached: bool) -> list[Result]:
                 raise VsbenchError(
                     f"{entry.label} was made on other data or splits than the suite's"
                 )
-        metrics = registry.metrics([*DEFAULT_METRICS, suite.rank_by])
+        metrics = registry.metrics([*listed(dataset.metrics), suite.rank_by])
     results = score_runs(Evaluator(survey, suite.protocol, metrics, cache), runs)
     correct_over_tables(results)
     return groups(results, suite.rank_by)[0]

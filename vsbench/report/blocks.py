@@ -16,6 +16,9 @@ MEANINGS = {
     "f1": "F: overlap with annotators' summaries, in percent.",
     "tau": "tau: Kendall's rank correlation with annotators.",
     "rho": "rho: Spearman's rank correlation with annotators.",
+    "map": "mAP: average precision in finding the steps graded Very Good, in percent.",
+    "hit1": "HIT@1: how often the highest-scored step is one of those.",
+    "map50": "mAP50, mAP15: average precision in finding the best 50% or 15% of 5 s blocks.",
 }
 LEGEND = (
     "Higher is better. ±: 95% interval over videos and any trained models. blind: what a video "

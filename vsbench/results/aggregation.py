@@ -66,6 +66,9 @@ def _facts(evaluator: Evaluator, run: Run) -> dict[str, Any]:
     features = experiment.features
     now = evaluator.inventory.chains.get(stream_part(features.name), [features.content])[-1]
     older = [f"{experiment.label}: {run.older}."] if run.older else []
+    splits, dataset = experiment.splits, evaluator.dataset
+    official = splits.name == "default" and len(splits.folds) == 1
+    coverage = [] if official else splits.coverage(len(dataset.ids))
     return {key: getattr(experiment, key) for key in SHOWN} | {
         "splits": experiment.splits.name,
         "features": features.name,
@@ -77,7 +80,7 @@ def _facts(evaluator: Evaluator, run: Run) -> dict[str, Any]:
         "devices": sorted({", ".join(filter(None, (r.device, r.precision))) for r in records}),
         "cpu_seconds": float(np.mean(seconds)) if seconds else None,
         "peak_memory_mb": max((r.peak_memory_mb or 0 for r in records), default=0) or None,
-        "notices": experiment.splits.coverage(len(evaluator.dataset.ids)) + older,
+        "notices": coverage + older,
         "ranking": digest(evaluator.key, now, experiment.splits.digest),
     }
 

@@ -4,6 +4,7 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -67,6 +68,7 @@ class Evaluator:
     ) -> None:
         self.survey, self.dataset, self.inventory = survey, survey.dataset, survey.inventory
         self.metrics, self.cache = metrics, cache or Cache()
+        self._times = lru_cache(1)(self.dataset.frame_times)
         protocol = protocol or Protocol()
         reduction = protocol.reduction or self.dataset.reduction
         self.protocol = dataclasses.replace(protocol, reduction=reduction)
@@ -95,7 +97,15 @@ class Evaluator:
 
     def lacks(self, id: str, metric: Metric) -> str | None:
         """The kind of labels that the metric needs and the video does not have."""
-        return next((k for k in listed(metric.needs) if id in self.inventory.without(k)), None)
+        for kind in listed(metric.needs):
+            if self._times(id) is None if kind == "times" else id in self.inventory.without(kind):
+                return kind
+        return None
+
+    def _times_digest(self, metric: Metric, job: Predictions) -> str | None:
+        if "times" not in listed(metric.needs):
+            return None
+        return self.dataset.stamp() or digest(*map(self._times, job))
 
     def donors_of(self, jobs: Sequence[Predictions], seeds: Sequence[int]) -> list[Donors]:
         """For each job of one run."""
@@ -118,7 +128,7 @@ class Evaluator:
             ids, missing = self.labelled(job), []
             controls = [shifts, self.donors, donors[index].digest] if donors else None
             for metric, code in self.metrics.items():
-                of_metric = metric.name, metric.version, code
+                of_metric = metric.name, metric.version, code, self._times_digest(metric, job)
                 key = CACHE_VERSION, self._key_per_video, controls, job.digest, of_metric
                 if stored := cache.load(key):
                     results[index][metric.name] = Measurements(**stored)
@@ -145,7 +155,10 @@ class Evaluator:
         if (labels := self.survey.labels(id)) is None:
             raise VsbenchError(f"{self.dataset.name} has no labels for {id}")
         kind = FinishedReference if self.finished else VideoReference
-        return kind(self.survey.timeline(id), labels, self.protocol)
+        reference = kind(self.survey.timeline(id), labels, self.protocol)
+        if any("times" in listed(metric.needs) for metric in self.metrics):
+            reference.frame_times = self._times(id)
+        return reference
 
 
 class _VideoEvaluator:

@@ -16,8 +16,6 @@ from vsbench.evaluation.statistics import Difference, Sample
 from vsbench.results.evaluator import Evaluator
 from vsbench.store.records import method_label
 
-DEFAULT_METRICS = ("f1", "tau", "rho")
-
 
 @dataclass(frozen=True)
 class Scored:

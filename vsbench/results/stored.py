@@ -2,13 +2,12 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from vsbench._util.errors import VsbenchError, unknown
 from vsbench._util.files import PathLike, listed
-from vsbench.api.metric import Metric
 from vsbench.api.protocol import Protocol
 from vsbench.data.survey import Survey
 from vsbench.registry import Registry
@@ -46,9 +45,13 @@ class StoredResults:
         registry: Registry,
         folders: PathLike | Iterable[PathLike],
         protocol: Protocol | None,
-        metrics: Mapping[Metric, str],
+        metrics: Iterable[str],
+        most_metrics: int | None = None,
     ) -> None:
-        self._protocol, self._metrics = protocol, metrics
+        """Without `metrics`, each dataset gets its own, or the first `most_metrics` of them."""
+        self._registry, self._protocol = registry, protocol
+        self._metrics, self._most_metrics = listed(metrics), most_metrics
+        registry.metrics(self._metrics)  # refuses a wrong name
         self._folders = list(dict.fromkeys(map(os.path.normpath, listed(folders))))
         self._queries = [(f, Query(registry, store)) for f in self._folders for store in _stores(f)]
 
@@ -89,7 +92,9 @@ class StoredResults:
         results = []
         for survey in sorted(by_dataset, key=lambda survey: survey.dataset.name):
             first, runs = by_dataset[survey][0], [each.run for each in by_dataset[survey]]
-            evaluator = Evaluator(survey, self._protocol, self._metrics, first.store.cache)
+            names = self._metrics or listed(survey.dataset.metrics)[: self._most_metrics]
+            metrics = self._registry.metrics(names, survey.dataset)
+            evaluator = Evaluator(survey, self._protocol, metrics, first.store.cache)
             for result in score_runs(evaluator, runs, best_epoch, controls):
                 result.folder = first.folder if len(self._folders) > 1 else None
                 results.append(result)

@@ -46,11 +46,11 @@ class Trial:
         self, folder: Path | None = None, after_epoch: Callable[[int, int, int], None] | None = None
     ) -> BaseMethod:
         method, ctx = self.build(folder, after_epoch)
-        steps = enumerate(self.training_steps)
-        examples = {f"train_{i}": self._example(f"train_{i}", count) for i, count in steps}
+        steps = {f"train_{i}": count for i, count in enumerate(self.training_steps)}
+        examples = {id: self._example(id, count) for id, count in steps.items()}
         fold, share = Fold(train=list(examples), test=[]), getattr(method, "validation_share", 0)
         video, labels = (lambda id: examples[id].video), (lambda id: examples[id].labels)
-        calling.fit(method, fold.train, fold.validation_keys(share, {}), video, labels, ctx)
+        calling.fit(method, fold.train, steps, fold.validation_keys(share, {}), video, labels, ctx)
         return method
 
     def _example(self, id: str, steps: int) -> Example:
@@ -58,10 +58,11 @@ class Trial:
         video, labels = generate(id, steps, self.width)
         streams = {
             name: generate(f"{id}/{name}", steps, self.width * 3 // 4).video.features
-            for name in listed(self.cls.streams)
+            for name in listed(self.cls(**self.options).streams)
             if name != FEATURES
         }
         texts: dict[str, Any] = {"title": f"The video {id}", "query": "a dog jumps into a pool"}
+        texts["captions"] = [f"a dog at step {step}" for step in range(steps)]
         return Example(replace(video, streams=streams, **texts), labels)
 
     def score(self, method: BaseMethod, backwards: bool = False) -> dict[str, Array]:

@@ -1,3 +1,5 @@
+from .batches import Batch as Batch
+from .batches import Batches as Batches
 from .device import resolve_device as resolve_device
 from .inputs import UnitFeatures as UnitFeatures
 from .inputs import unit_features as unit_features

@@ -147,5 +147,6 @@ def opened(path: Path) -> Iterator[Any]:
     with about(path, *DAMAGED_ARCHIVE):
         if not path.is_file():
             raise VsbenchError("no such file")
-        with FORMATS.get(path.suffix.lower(), FORMATS[".json"])(path) as content:
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        with FORMATS.get(suffix, FORMATS[".json"])(path) as content:
             yield content

@@ -158,6 +158,10 @@ class Hdf5Dataset(Dataset):
             if "times" in inputs.details:
                 times = self._frame_times(id, group, timeline.n_frames)
                 details["times"] = None if times is None else times[timeline.picks]
+            if "captions" in inputs.details and "captions" in group.keys:
+                details["captions"] = [
+                    as_text(text) or "" for text in group.read("captions", "steps")
+                ]
             streams = {name: group.stream(name) for name in inputs.streams}
             return Video(**vars(timeline), features=features, streams=streams, **details)
 

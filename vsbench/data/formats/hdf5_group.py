@@ -130,15 +130,21 @@ class VideoGroup:
             n_frames = picks.max(initial=0) + 1 if stated is None else stated
             return Timeline(id=id, n_frames=int(n_frames), picks=picks)
         n_frames = int(shots[-1, 1] if stated is None else stated)
-        if abs(shots[-1, 1] - n_frames) <= FRAME_SLACK and shots[0, 0] < n_frames:
-            shots = shots[shots[:, 0] < n_frames]
-            shots[-1, 1] = n_frames
+        shots = fit_shots(shots, n_frames)
         picks = regular_picks(steps, n_frames) if picks is None else picks
         check_limit("frames", n_frames)
         _check_reach(picks, n_frames)
         if (n_steps := self.whole("n_steps", 0)) is not None and n_steps != len(picks):
             raise VsbenchError(f"n_steps is {n_steps}, but there are {len(picks)} picks")
         return Timeline(id=id, n_frames=n_frames, picks=picks, shots=shots)
+
+
+def fit_shots(shots: Array, n_frames: int) -> Array:
+    """Ending at the last frame, if they miss it by no more than decoders do."""
+    if abs(shots[-1, 1] - n_frames) <= FRAME_SLACK and shots[0, 0] < n_frames:
+        shots = shots[shots[:, 0] < n_frames]
+        shots[-1, 1] = n_frames
+    return shots
 
 
 def _check_reach(picks: Array, n_frames: int) -> None:

@@ -21,7 +21,7 @@ from vsbench.data.survey import Survey
 from vsbench.evaluation.keyshots import align
 
 log = logging.getLogger("vsbench")
-KEYS = (*SCORE_KEYS, "summary", "machine_summary", "pred_summary")
+KEYS = (*SCORE_KEYS, "summary", "machine_summary", "pred_summary", "pred_saliency_scores")
 TABLES = (".csv", ".tsv")
 
 
@@ -74,7 +74,8 @@ class ScoreReader:
         """Each video's name with what is stored under it."""
         if isinstance(content, list) and content and isinstance(content[0], Mapping):
             for row in content:
-                key = next((key for key in VIDEO_KEYS if key in row), None)
+                held = [key for key in VIDEO_KEYS if key in row]
+                key = next((key for key in held if self._knows(row[key])), held and held[0])
                 yield from [(str(row[key]), row)] if key else self._entries(row, None)
         elif not isinstance(content, Mapping) or (stem and self._is_one_video(content)):
             if stem is None or not self._knows(stem):
@@ -123,7 +124,7 @@ class ScoreReader:
 
     def _fitted(self, id: str, entry: Any) -> Array:
         scores = numbers("the list of scores", _scores_in(entry), 1, np.float64)
-        timeline = self._survey.timeline(id)
+        timeline, scores = self._survey.timeline(id), self._dataset.fit_scores(id, scores)
         if abs(len(scores) - timeline.n_frames) < abs(len(scores) - len(timeline.picks)):
             scores = fit_frames(scores, timeline.n_frames)
         align(scores, timeline)

@@ -10,7 +10,7 @@ from vsbench._util.errors import VsbenchError, about, some
 from vsbench._util.text import SEPARATORS, read_text, table_rows
 
 log = logging.getLogger("vsbench")
-VIDEO_KEYS = ("video", "video_id", "video_name", "vid", "id", "name", "key", "file", "title")
+VIDEO_KEYS = ("qid", "video", "video_id", "video_name", "vid", "id", "name", "key", "file", "title")
 SCORE_KEYS = (
     *("importance_scores", "machine_scores", "scores", "score", "predictions", "pred"),
     *("pred_scores", "pred_score", "prediction", "logits", "logit", "importance"),

@@ -1,0 +1,45 @@
+"""Scores from how well each step's caption fits the video's query or title."""
+
+import numpy as np
+from pydantic import Field
+
+import vsbench
+from vsbench import Array
+from vsbench_shallow.cues import (
+    Cues,
+    as_scores,
+    relevance,
+    smoothed,
+    standardised,
+    steps_per_second,
+)
+
+
+class Relevance(vsbench.Method):
+    """How well each caption fits the query or title; no labels, no training."""
+
+    name = "relevance"
+    streams = ("captions", "topic")
+
+    class Options(vsbench.Options):
+        smoothing: float = Field(3.0, ge=0, le=600)
+        """The standard deviation, in seconds, of the Gaussian that smooths the scores."""
+
+    def curves(self, video: vsbench.Video) -> list[Array]:
+        return [relevance(video)]
+
+    def score(self, video: vsbench.Video, ctx: vsbench.Context) -> Array:
+        seconds = None if video.times is None else np.ptp(video.times)
+        rate = (len(video.picks) - 1) / seconds if seconds else steps_per_second(video)
+        steps = min(self.options.smoothing * rate, len(video.picks))
+        each = [standardised(smoothed(curve, steps)) for curve in self.curves(video)]
+        return as_scores(np.sum(each, axis=0))
+
+
+class Topical(Relevance):
+    """salience and relevance in equal parts; no labels, no training."""
+
+    name = "topical"
+
+    def curves(self, video: vsbench.Video) -> list[Array]:
+        return [relevance(video), Cues(video.features).salience()]

@@ -1,0 +1,1 @@
+"""Turning text into rows of numbers."""
