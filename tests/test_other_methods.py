@@ -133,4 +133,4 @@ def test_salience_finds_an_event_and_ignores_rounding_noise():
     features[60:66] = 2 * np.random.default_rng(0).random((6, 32))
     assert 60 <= Salience().score(dataclasses.replace(video, features=features), None).argmax() < 66
     unit = dataclasses.replace(video, features=vsbench.unit_rows(video.features))
-    assert not Cues(unit).magnitude().any()
+    assert not Cues(unit.features).magnitude().any()

@@ -12,7 +12,7 @@ from vsbench_shallow.cues import Cues, as_scores, relevance, smoothed, standardi
 from vsbench_shallow.ridge import INNER_FOLDS
 
 SCALES = (0, 1, 2, 4, 8)  # steps
-ROW_SMOOTHING = 1  # steps
+ROW_SMOOTHING = 2  # steps
 PENALTIES = (0.1, 1, 10, 100, 1e4)  # in units of a block's mean variance
 FIRST_PENALTY = 10
 
@@ -38,16 +38,18 @@ class Blend(vsbench.SupervisedMethod):
 
     def _blocks(self, video: vsbench.Video) -> list[Array]:
         """The cues at every scale, then each stream's rows. All are centred within the video."""
-        cues, rows = [Cues(video.features).interior()], []
+        seen = Cues(video.features)
+        cues, rows = [seen.interior()], []
         for name in self.streams:
-            unit = vsbench.unit_rows(video.streams[name])
+            values = video.streams[name].astype(float)
+            values /= np.linalg.norm(values, axis=1).mean() or 1
             if name == "topic":
-                cues.append(relevance(video))
-                unit = unit * vsbench.unit_rows(video.streams["captions"])
+                cues += [fit := relevance(video), seen.likeness_to(fit)]
+                values *= vsbench.unit_rows(video.streams["captions"])
             else:
                 own = Cues(video.streams[name])
                 cues += [own.magnitude(), own.change(), own.rarity()]
-            rows.append(smoothed(unit, ROW_SMOOTHING))
+            rows.append(smoothed(values, ROW_SMOOTHING))
         scaled = np.column_stack([smoothed(cue, steps) for cue in cues for steps in SCALES])
         return [block - block.mean(axis=0) for block in (scaled, *rows)]
 
@@ -69,9 +71,7 @@ class Blend(vsbench.SupervisedMethod):
         validation: Sequence[vsbench.Example],
         ctx: vsbench.Context,
     ) -> None:
-        # Neighbours stay together, since clips of one recording tend to be.
-        order = np.roll(np.arange(len(train)), ctx.rng.integers(len(train)))
-        folds = np.array_split(order, min(INNER_FOLDS, len(train)))
+        folds = np.array_split(ctx.rng.permutation(len(train)), min(INNER_FOLDS, len(train)))
         moments = [self._moments(train, fold) for fold in folds]
         everything = np.sum(moments, axis=0)
         widths = [block.shape[1] for block in self._blocks(train[0].video)]

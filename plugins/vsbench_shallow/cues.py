@@ -43,7 +43,13 @@ class Cues:
         self._steps = np.arange(len(rows))
 
     def salience(self) -> Array:
-        return 2 * self.magnitude() + self.change() + self.rarity() + self.interior()
+        return np.asarray(2 * self.magnitude() + self.change() + self.rarity() + self.interior())
+
+    def likeness_to(self, liked: Array) -> Array:
+        """How much each step looks like those where a standardised curve is high."""
+        centred = vsbench.unit_rows(self._unit - self._unit.mean(axis=0, dtype=float))
+        weights = np.exp(liked - liked.max())
+        return standardised(centred @ (weights @ centred) / weights.sum())
 
     def change(self) -> Array:
         """The log of the cosine distance to the steps before and after."""

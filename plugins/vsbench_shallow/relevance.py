@@ -42,4 +42,5 @@ class Topical(Relevance):
     name = "topical"
 
     def curves(self, video: vsbench.Video) -> list[Array]:
-        return [relevance(video), Cues(video.features).salience()]
+        fit, cues = relevance(video), Cues(video.features)
+        return [fit + cues.likeness_to(fit), cues.salience()]
