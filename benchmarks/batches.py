@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import tempfile
+import time
 from pathlib import Path
 
 import h5py
@@ -36,16 +37,21 @@ def write_mrhisum(folder, lengths, dtype):
     (folder / "mr_hisum_split.json").write_text(json.dumps(split))
 
 
-def train(method, runs):
+def train(method, runs, until=None):
     options = ("-o", "epochs=1", "-o", f"batch_size={BATCH_SIZE}", "--device", "cpu")
-    _, peak = command("run", "-m", method, "-d", "mrhisum", *options, "--runs", runs)
-    return histories(runs)[0][-1]["seconds"], peak
+    return command("run", "-m", method, "-d", "mrhisum", *options, "--runs", runs, until=until)
+
+
+def has_trained(runs, minutes):
+    begun = (file.stat().st_mtime for file in runs.glob("**/threads-*"))
+    return time.time() - next(begun, time.time()) > 60 * minutes
 
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("what", choices=["epoch", "memory"])
 parser.add_argument("--peer")
 parser.add_argument("--videos", type=int, help="To train on. By default 512, or 30,000 for memory.")
+parser.add_argument("--minutes", type=float, default=600, help="Of training, at most, for memory.")
 given = parser.parse_args()
 with tempfile.TemporaryDirectory() as os.environ["VSBENCH_DATA"]:
     data = Path(os.environ["VSBENCH_DATA"], "mrhisum")
@@ -53,11 +59,13 @@ with tempfile.TemporaryDirectory() as os.environ["VSBENCH_DATA"]:
         count, peer = given.videos or 512, load_peer(given.peer)
         write_mrhisum(data, np.random.default_rng(0).integers(121, 301, count + TESTED), "f4")
         for name in ("vasnet", "pglsum"):
-            seconds, peak = train(name, data / name)
+            _, peak = train(name, data / name)
+            seconds = histories(data / name)[0][-1]["seconds"]
             theirs = {"authors": peer[name](data)} if name in peer else {}
             report(f"{name}, {count} videos, {peak:.0f} MB", seconds, **theirs)
     else:
         count = given.videos or 30_000
         write_mrhisum(data, [200] * (count + TESTED), "u1")  # a quarter of the disk space
-        seconds, peak = train("vasnet", data / "vasnet")
+        runs = data / "runs"
+        seconds, peak = train("vasnet", runs, lambda: has_trained(runs, given.minutes))
         print(f"vasnet, {count} videos: {seconds:.0f} s, {peak:.0f} MB")

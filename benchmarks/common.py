@@ -2,6 +2,7 @@
 
 import os
 import runpy
+import signal
 import subprocess
 import sys
 import time
@@ -30,8 +31,11 @@ def load_peer(path):
     return runpy.run_path(path) if path else {}
 
 
-def command(*arguments, cores=None):
-    """Run vsbench. Returns its seconds, and the peak MB of it and its workers together."""
+def command(*arguments, cores=None, until=None):
+    """Run vsbench. Returns its seconds, and the peak MB of it and its workers together.
+
+    It is interrupted once `until()` is true.
+    """
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
@@ -48,6 +52,10 @@ def command(*arguments, cores=None):
             ]
             family = [process, *workers]
             peak = max(peak, sum(member.memory_info().rss for member in family))
+            if until and until():
+                process.send_signal(signal.SIGINT)
+                process.communicate()
+                return time.perf_counter() - started, peak / 2**20
             messages = process.communicate(timeout=0.25)[1]
             break
         except (subprocess.TimeoutExpired, psutil.NoSuchProcess):

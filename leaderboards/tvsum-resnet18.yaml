@@ -21,6 +21,16 @@ methods:
   - {name: vasnet, seeds: 1}
   - {name: casum, seeds: 1}
   - {name: pglsum, seeds: 1}
+  - {name: csta, options: {epochs: 10}}
+  - vslstm
+  - vsumm
+  - video-mmr
+  - relevance
+  - topical
+  - blend
+  # What each stream adds.
+  - {name: blend, options: {streams: none}}
+  - {name: blend, options: {streams: captions}}
   # Other readings of what the Cycle-SUM paper leaves open. Each passes benchmarks/gates.py.
   - {name: cyclesum, options: {hidden_size: 100}}
   - {name: cyclesum, options: {hidden_size: 100, epochs: 10, pretrain_epochs: 8}}

@@ -23,6 +23,13 @@ BUILT_IN = [
     "projection",
     "salience",
     "linear",
+    "relevance",
+    "topical",
+    "blend",
+    "vsumm",
+    "video-mmr",
+    "vslstm",
+    "csta",
     "drdsn",
     "vasnet",
     "pglsum",
@@ -147,6 +154,8 @@ def small(method):
     """Options under which a built-in method trains in a moment."""
     from vsbench.registry import Registry
 
+    if method == "csta":
+        return {"epochs": 1}
     fields = Registry().method(method).Options.model_fields
     options = {"epochs": 2, "pretrain_epochs": 2, "pretrain_updates": 2, "hidden_size": 6}
     return {key: value for key, value in options.items() if key in fields}

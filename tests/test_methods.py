@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 
 import vsbench
-from helpers import BUILT_IN, scores_of, small, standard_videos, stored_predictions, write_h5
+from helpers import (
+    BUILT_IN,
+    module_or_skip,
+    scores_of,
+    small,
+    standard_videos,
+    stored_predictions,
+    write_h5,
+)
 from vsbench.data.demo import generate
 from vsbench.harness import calling
 from vsbench.registry import Registry
@@ -24,9 +32,24 @@ def test_the_list_of_built_ins_is_whole_and_agrees_with_the_classes():
         )
 
 
+@pytest.fixture(autouse=True)
+def _imagenet_weights(request):
+    if "csta" in request.node.name:
+        module_or_skip("torchvision")
+        request.getfixturevalue("resnet18")
+
+
+def with_text():
+    videos, rng = standard_videos(), np.random.default_rng(0)
+    for video in videos.values():
+        for name in ("captions", "topic"):
+            video[f"streams/{name}"] = rng.random((video["n_steps"], 5))
+    return videos
+
+
 @pytest.mark.parametrize("method", BUILT_IN)
 def test_conformance(method):
-    assert_conforms(method, small(method))
+    assert_conforms(method, {"streams": "none"} if method == "blend" else small(method))
 
 
 @pytest.mark.parametrize("method", BUILT_IN)
@@ -43,13 +66,13 @@ def test_scrambling_the_test_videos_labels_changes_no_prediction(method, in_proc
         return list(result["per_video"]), list(stored_predictions(name).values())
 
     def scrambled(ids):
-        rng, videos = np.random.default_rng(0), standard_videos()
+        rng, videos = np.random.default_rng(0), with_text()
         for id in ids:
             for key in ("user_summary", "gtscore"):
                 videos[id][key] = rng.permuted(videos[id][key], axis=-1)
         return videos
 
-    tested, expected = run(standard_videos(), "clean")
+    tested, expected = run(with_text(), "clean")
     assert run(scrambled(tested), "test")[1] == expected
     supervised = issubclass(Registry().method(method), vsbench.SupervisedMethod)
     assert (run(scrambled(standard_videos()), "all")[1] != expected) == supervised
@@ -59,6 +82,7 @@ def test_scrambling_the_test_videos_labels_changes_no_prediction(method, in_proc
 def test_scores_depend_on_neither_the_features_scale_nor_the_videos_id(method):
     def scores(scale, id):
         def scaled(video, **changes):
+            changes["streams"] = {"captions": video.features[::-1] * scale, "topic": video.features}
             return dataclasses.replace(video, features=video.features * scale, **changes)
 
         examples = {f"{id}{n}": generate(f"train_{n}", 30, 16) for n in range(4)}

@@ -26,6 +26,10 @@ def x():
     return normalize(torch.rand(30, 16))
 
 
+def attended(layer, x):
+    return layer(x[None], torch.ones(1, len(x), dtype=bool))[0]
+
+
 def test_drdsns_reward(x):
     def reward(picked):
         if not picked:
@@ -46,7 +50,7 @@ def test_vasnet_applies_the_transposed_attention(x):
     query, key, value = (x @ weights.T for weights in layer.qkv.weight.chunk(3))
     attention = torch.softmax(0.06 * query @ key.T, dim=1)
     mixed = torch.stack([sum(attention[i, j] * value[i] for i in range(30)) for j in range(30)])
-    torch.testing.assert_close(layer(x), mixed @ layer.output.weight.T)
+    torch.testing.assert_close(attended(layer, x), mixed @ layer.output.weight.T)
 
 
 @pytest.mark.parametrize("block", [8, 60])
@@ -69,7 +73,7 @@ def test_casums_attention(x, block):
         for i in range(30)
     ]
     expected = torch.column_stack([torch.stack(mixed), entropy / entropy.sum(), diversity])
-    torch.testing.assert_close(layer(x), expected @ layer.output.weight.T)
+    torch.testing.assert_close(attended(layer, x), expected @ layer.output.weight.T)
 
 
 def test_casum_keeps_the_weights_of_its_lowest_training_loss(monkeypatch):
@@ -107,7 +111,7 @@ def test_pglsums_heads_and_position_table(x):
 
     layer = pglsum.GlobalAndLocal(16).eval()
     local = [attend(part, x[8 * n : 8 * n + 8]) for n, part in enumerate(layer.parts)]
-    torch.testing.assert_close(layer(x), attend(layer.whole, x) + torch.cat(local))
+    torch.testing.assert_close(attended(layer, x), attend(layer.whole, x) + torch.cat(local))
 
 
 def test_half_dropout_drops_each_position_half_of_the_time():

@@ -36,10 +36,13 @@ published:
       ResNet-18 (512 wide) at every 30th frame, where the standard GoogLeNet files have every 15th.
       It draws five random splits, where our five folds test every video once. Our SumMe has 24 of
       the 25 videos. Our SUM-GAN is as wide as Cycle-SUM, which is narrower than in its own paper.
+      Our VSUMM and Video-MMR work on these features, where theirs use colours and local descriptors.
   tables: [The Cycle-SUM paper's Table 1, The Cycle-SUM paper's Table 2]
   methods:
     Cycle-SUM: cyclesum
     SUM-GAN: sumgan
+    De Avila et al.: vsumm
+    Li et al.: video-mmr
     Cycle-SUM-C: cyclesum-c
     Cycle-SUM-1G: cyclesum-1g
     Cycle-SUM-2G: cyclesum-2g

@@ -26,3 +26,11 @@ tables:
       - [VASNet (best test epoch), "49.6", "61.4", n/a, n/a]
       - ["DSNet, anchor-free (best test epoch)", "51.2", "61.9", n/a, n/a]
       - [PGL-SUM, n/a, n/a, "0.157", "0.206"]
+  - title: QVHighlights
+    source: Their authors' metric files, on the val part. Our leaderboard is on the test part, and has no video features.
+    header: [method, mAP, HIT@1]
+    rows:
+      - ["VTG-GPT (no training, the same captions)", "34.99", "61.10"]
+      - [Moment-DETR, "35.65", "55.55"]
+      - [QD-DETR, "39.49", "64.13"]
+      - [CG-DETR, "40.79", "66.71"]

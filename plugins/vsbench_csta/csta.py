@@ -1,6 +1,7 @@
 """CSTA (Son et al., CVPR 2024), in its authors' ResNet-18 variant."""
 
 import math
+from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,9 +24,8 @@ def _resnet() -> Any:
         from torchvision.models import resnet18
     except ImportError as error:
         raise vsbench.VsbenchError("csta needs the video extra: pip install '.[video]'") from error
-    network = resnet18()
-    del network.avgpool, network.fc
-    return nn.Sequential(network._modules).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    unpooled: Any = nn.Sequential(OrderedDict(list(resnet18().named_children())[:-2]))
+    return unpooled.to(memory_format=torch.channels_last)
 
 
 def _stretched(rows: Tensor, steps: int) -> Tensor:

@@ -1,10 +1,11 @@
 """Ridge regression on any streams and their cues, with a penalty for each block of inputs."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve
+from scipy.linalg import cho_factor, cho_solve
 
 import vsbench
 from vsbench import Array
@@ -15,6 +16,13 @@ SCALES = (0, 1, 2, 4, 8)  # steps
 ROW_SMOOTHING = 2  # steps
 PENALTIES = (0.1, 1, 10, 100, 1e4)  # in units of a block's mean variance
 FIRST_PENALTY = 10
+
+
+def _ridge(moments: Array, penalties: Array) -> Array:
+    inputs = moments[:-1, :-1].copy().T  # symmetric, and now in LAPACK's order
+    inputs[np.diag_indices(len(inputs))] += penalties
+    factor = cho_factor(inputs, overwrite_a=True, check_finite=False)
+    return np.asarray(cho_solve(factor, moments[:-1, -1], check_finite=False))
 
 
 class Blend(vsbench.SupervisedMethod):
@@ -78,23 +86,22 @@ class Blend(vsbench.SupervisedMethod):
         variances = np.split(np.diag(everything)[:-1], np.cumsum(widths)[:-1])
         units = np.array([max(block.mean(), 1e-9) for block in variances])
 
-        def weights(of: Array, penalties: list[float]) -> Array:
-            ridge = np.diag(np.repeat(units * penalties, widths))
-            return np.asarray(solve(of[:-1, :-1] + ridge, of[:-1, -1], assume_a="pos"))
+        narrow = [(held.astype("f4"), (everything - held).astype("f4")) for held in moments]
 
-        def correlation(penalties: list[float]) -> float:
+        @cache
+        def correlation(penalties: tuple[float, ...]) -> float:
             covariance = variance = 0.0
-            for held in moments:
-                found = weights(everything - held, penalties)
-                covariance += found @ held[:-1, -1]
-                variance += found @ held[:-1, :-1] @ found
+            for held, rest in narrow:
+                found = _ridge(rest, np.repeat(units * penalties, widths))
+                covariance += float(found @ held[:-1, -1])
+                variance += float(found @ held[:-1, :-1] @ found)
             return float(covariance / np.sqrt(max(variance * everything[-1, -1], 1e-30)))
 
-        chosen = [float(FIRST_PENALTY)] * len(widths)
+        chosen: tuple[float, ...] = (FIRST_PENALTY,) * len(widths)
         for block in range(len(widths)):
-            trials = ([*chosen[:block], penalty, *chosen[block + 1 :]] for penalty in PENALTIES)
+            trials = ((*chosen[:block], penalty, *chosen[block + 1 :]) for penalty in PENALTIES)
             best, chosen = max((correlation(trial), trial) for trial in trials)
-        self.weights = weights(everything, chosen)
+        self.weights = _ridge(everything, np.repeat(units * chosen, widths))
         names = (f"penalty_{name}" for name in ("cues", *self.streams))
         ctx.log(correlation=best, **dict(zip(names, chosen, strict=True)))
 

@@ -47,6 +47,8 @@ class Cues:
 
     def likeness_to(self, liked: Array) -> Array:
         """How much each step looks like those where a standardised curve is high."""
+        if not liked.any():
+            return liked
         centred = vsbench.unit_rows(self._unit - self._unit.mean(axis=0, dtype=float))
         weights = np.exp(liked - liked.max())
         return standardised(centred @ (weights @ centred) / weights.sum())
