@@ -39,6 +39,7 @@ def pytest_runtest_setup(item):
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("vsbench.registry._GIVEN", {})
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 import importlib.util
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -218,3 +219,21 @@ def scores_of(method, video):
     from vsbench.harness import calling
 
     return calling.predict(method, [video], 0, "cpu")[video.id]
+
+
+def compiled(*tables):
+    """The log of a two-column article with these tables, which must compile."""
+    if not shutil.which("pdflatex"):
+        unavailable("pdflatex")
+    start = r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}Text."
+    Path("paper.tex").write_text("\n".join([start, *tables, r"\end{document}"]), "utf-8")
+    command = [
+        "pdflatex",
+        "-interaction=nonstopmode",
+        "-halt-on-error",
+        "-no-shell-escape",
+        "paper",
+    ]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout
+    return done.stdout

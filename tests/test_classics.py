@@ -66,5 +66,5 @@ def test_csta_starts_from_imagenet_weights_and_trains_every_layer(resnet18):
 
 
 def test_published_methods_name_their_papers():
-    for name, author in {"csta": "Son", "cyclesum-gf": "Yuan", "vsumm": "De Avila"}.items():
+    for name, author in {"csta": "Jaewon Son", "cyclesum-gf": "Li Yuan", "vsumm": "Sandra"}.items():
         assert f"Reference: {author}" in ok("describe", name)

@@ -1,14 +1,17 @@
 """The manual's code runs, its links lead somewhere, and the published pages are true."""
 
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import vsbench
-from helpers import ROOT, ok, rows
+from helpers import ROOT, ok, rows, unavailable
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("leaderboards/*.md")]
 
@@ -23,20 +26,58 @@ def follow(page):
     return [ok(*shlex.split(line)[1:]) for line in lines]
 
 
-def test_the_tutorial(real, in_process):
-    Path("leaderboards").mkdir()
-    shutil.copy(ROOT / "leaderboards/tvsum-resnet18.yaml", "leaderboards")
-    [code] = blocks("docs/tutorial.md", "python")
-    Path("mine.py").write_text(code)
-    assert "passed  resumption" in follow("docs/tutorial.md")[0]
-    assert "| mine" in Path("leaderboards/tvsum-resnet18.md").read_text("utf-8")
+def other_entries(folder, names):
+    kept = ("experiments", "jobs", "linear", "salience", "position", "random", "vasnet")
+    return [
+        name for name in names if Path(folder).parent.name != "jobs" and not name.startswith(kept)
+    ]
+
+
+def test_the_tutorial(real, in_process, monkeypatch):
+    if not shutil.which("pdflatex"):
+        unavailable("pdflatex")
+    for suite in ("summe-resnet18", "tvsum-resnet18"):  # with the entries that it names
+        shutil.copytree(
+            ROOT / "leaderboards" / suite, f"leaderboards/{suite}", ignore=other_entries
+        )
+        shutil.copy(ROOT / f"leaderboards/{suite}.yaml", "leaderboards")
+    printed = []
+    for line in "".join(blocks("docs/tutorial.md", "sh")).replace("\\\n", "").splitlines():
+        command, _, file = line.partition(" > ")
+        program, *arguments = shlex.split(command)
+        if program == "vsbench":
+            printed.append(ok(*arguments))
+            Path(file or os.devnull).write_text(printed[-1], "utf-8")
+        elif program == "pip":  # into a folder, not into the environment
+            local = ["install", "-q", "--no-deps", "--no-build-isolation", "--target", "site"]
+            subprocess.run([sys.executable, "-m", "pip", *local, f"./{arguments[-1]}"], check=True)
+            monkeypatch.syspath_prepend(Path("site").resolve())
+        else:
+            subprocess.run([program, "-halt-on-error", *arguments], check=True, input=b"")
+    assert [Path("vsbench-mine/vsbench_mine/method.py").read_text()] == blocks(
+        "docs/tutorial.md", "python"
+    )
+    assert "passed  resumption" in printed[1]
+    assert "tau on the validation videos" in printed[2]
+    assert re.search(r"tau is \S+ \(human level \S+ It is shown", printed[4])
+    assert (
+        "--tune &#39;lr=[0.003,0.03]&#39;"
+        in next(Path("leaderboards/site").glob("method-mine*")).read_text()
+    )
+    assert "agrees" in ok("leaderboard", "verify")
+    table = Path("table.tex").read_text("utf-8")
+    assert [
+        line.count("$\\pm$") for line in table.splitlines() if line.startswith(("Ours", "linear"))
+    ] == [4, 4]
+    assert "{fajtl2018summarizing," in Path("table.bib").read_text("utf-8")
+    assert Path("paper.pdf").stat().st_size
 
 
 def test_the_method_dataset_and_metric_examples():
     for code in blocks("docs/plugins.md", "python"):
         Path(code.split()[1]).write_text(code)
     novelty, on_stripes, with_recall = follow("docs/plugins.md")
-    assert "Options: lag=2" in novelty
+    assert "novelty lag=2" in novelty
     assert re.search(r"constant \S+ +100\.0±0\.0", on_stripes)
     assert re.search(r"method +recall +blind +p +F", with_recall)
     [row] = rows("--plugin", "stripes.py", "--plugin", "recall.py", "compare", "-d", "stripes")
@@ -44,8 +85,7 @@ def test_the_method_dataset_and_metric_examples():
 
 
 def test_the_python_example(in_process):
-    [code] = blocks("docs/running.md", "python")
-    exec(code, names := {})
+    exec("".join(blocks("docs/python.md", "python")), names := {})
     assert [result.protocol.budget for result in names["wider"]] == [0.3, 0.3]
 
 

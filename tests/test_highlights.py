@@ -61,7 +61,9 @@ def test_the_test_parts_predictions_and_a_ramp_that_sees_nothing(real):
     assert row["map_p"] < 0.05 < 0.5 < row["map_blind_p"]
     by_second = json.dumps(queries[0] | {"pred_saliency_scores": [1] * 150})
     Path("fine.jsonl.gz").write_bytes(gzip.compress(by_second.encode()))
-    assert "150 scores match neither" in refused("evaluate", "fine.jsonl.gz", "-d", "qvhighlights")
+    assert "150 scores do not fit its 75 steps" in refused(
+        "evaluate", "fine.jsonl.gz", "-d", "qvhighlights"
+    )
 
 
 def test_qvhighlights_validates_on_source_videos_of_its_val_part(real):

@@ -15,6 +15,7 @@ from .api.method import Options as Options
 from .api.method import SupervisedMethod as SupervisedMethod
 from .api.metric import Metric as Metric
 from .api.metric import Reference as Reference
+from .api.paper import Paper as Paper
 from .api.protocol import Protocol as Protocol
 from .api.text_encoder import TextEncoder as TextEncoder
 from .api.video import Example as Example
@@ -33,6 +34,8 @@ from .commands.importing import import_dataset as import_dataset
 from .commands.listing import available as available
 from .commands.listing import dataset_info as dataset_info
 from .commands.listing import describe as describe
+from .commands.load import Model as Model
+from .commands.load import load as load
 from .commands.runs import list_runs as list_runs
 from .commands.runs import prune_runs as prune_runs
 from .commands.runs import remove_runs as remove_runs
@@ -51,6 +54,7 @@ from .leaderboard.pages import verify_leaderboard as verify_leaderboard
 from .leaderboard.submissions import add_predictions as add_predictions
 from .leaderboard.submissions import add_run as add_run
 from .registry import open_dataset as open_dataset
+from .report.frames import to_frame as to_frame
 from .report.plots import plot_comparison as plot_comparison
 from .report.plots import plot_training as plot_training
 from .report.plots import plot_video as plot_video

@@ -3,6 +3,7 @@
 import copy
 import inspect
 import logging
+import os
 import pkgutil
 import sys
 from collections.abc import Callable, Iterable
@@ -14,6 +15,7 @@ from typing import Any, cast
 
 import pluggy
 
+from vsbench._util.arguments import checked
 from vsbench._util.digest import digest
 from vsbench._util.errors import VsbenchError, explain, unknown
 from vsbench._util.files import PathLike, listed, name_or_path
@@ -39,6 +41,7 @@ KINDS: dict[str, tuple[type, ...]] = {
 }
 
 
+_REQUIRED = {"text_encoder": {"model": str, "width": int}}
 _CALLS = {"score": ["video", "ctx"], "build": ["n_features", "ctx"]}
 _SIGNATURES = {
     False: _CALLS | {"fit": ["videos", "ctx"]},
@@ -55,6 +58,10 @@ class Entry:
     """That of the module with the hook."""
     imported: set[str]
     """The modules that loading the plugin brought in."""
+
+
+IN_PYTHON = "this Python process"
+_GIVEN: dict[tuple[str, str], Entry] = {}
 
 
 class Registry:
@@ -82,6 +89,36 @@ class Registry:
             if not file.is_file():
                 raise VsbenchError(f"{file}: no such plugin file")
             self._add(file.stem, file.name, partial(import_file, file))
+        for (kind, name), entry in _GIVEN.items():
+            self.entries[kind].setdefault(name, entry)
+
+    def name_of(self, kind: str, given: Any) -> Any:
+        """A method class or dataset object is registered, for as long as this process lives."""
+        if isinstance(given, str | os.PathLike):
+            return given
+        if isinstance(given, Hdf5Dataset) and given.name not in self.entries[kind]:
+            return given.path
+        item = _checked_item(kind, given)
+        known = self.entries[kind].get(item.name)
+        if known and known.package != IN_PYTHON:
+            if kind == "method" and self.method(item.name) is item:
+                return item.name
+            if kind == "dataset" and type(known.item) is type(item):
+                return item.name
+            raise VsbenchError(
+                f"the {kind} name {item.name!r} is {known.package}'s: give yours another"
+            )
+        self.entries[kind][item.name] = _GIVEN[kind, item.name] = Entry(
+            item, IN_PYTHON, None, set()
+        )
+        return item.name
+
+    def is_in_python(self, kind: str, name: object) -> bool:
+        """Whether this process alone has it."""
+        return (
+            isinstance(name, str)
+            and getattr(self.entries[kind].get(name), "package", "") == IN_PYTHON
+        )
 
     def _add(self, name: str, package: str, load: Callable[[], object]) -> None:
         before = set(sys.modules)
@@ -171,11 +208,13 @@ class Registry:
         family, colon, model = name.partition(":")
         return self.entry("extractor", family + colon).item, model
 
-    def locate(self, dataset: PathLike, base: Path = Path()) -> str | Path:
+    def locate(self, dataset: PathLike | Dataset, base: Path = Path()) -> str | Path:
         """A dataset's name, or the path of its file."""
-        return name_or_path(dataset, "dataset", self.entries["dataset"], base)
+        return name_or_path(
+            self.name_of("dataset", dataset), "dataset", self.entries["dataset"], base
+        )
 
-    def dataset(self, spec: PathLike) -> Dataset:
+    def dataset(self, spec: PathLike | Dataset) -> Dataset:
         """Open a dataset by its name, or by the path of an HDF5 file."""
         found = self.locate(spec)
         key = found if isinstance(found, str) else str(found.resolve())
@@ -197,7 +236,7 @@ class Registry:
             self._opened[key] = dataset
         return self._opened[key]
 
-    def for_scoring(self, spec: PathLike) -> Dataset:
+    def for_scoring(self, spec: PathLike | Dataset) -> Dataset:
         """The dataset, or a stand-in with its labels alone if that spares a download."""
         if isinstance(found := self.locate(spec), str):
             item = self.entries["dataset"][found].item
@@ -227,17 +266,18 @@ class Registry:
             f"of {dataset.name} ({dataset.feature_space or 'not recorded'})"
         )
 
-    def job_finished(self, record: dict[str, Any], folder: Path) -> None:
-        for hook in self._manager.hook.vsbench_job_finished.get_hookimpls():
-            arguments = {"record": copy.deepcopy(record), "folder": folder}
+    def call(self, event: str, **arguments: Any) -> None:
+        """Tell each plugin. One that fails is reported, and stops nothing."""
+        for hook in getattr(self._manager.hook, f"vsbench_{event}").get_hookimpls():
             try:
-                hook.function(*(arguments[name] for name in hook.argnames))
+                hook.function(*(copy.deepcopy(arguments[name]) for name in hook.argnames))
             except Exception as error:
                 package = hook.plugin_name.partition(":")[2]
-                log.warning("vsbench_job_finished of %s failed: %s", package, explain(error))
+                log.error("vsbench_%s of %s failed: %s", event, package, explain(error))
 
 
-def open_dataset(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> Dataset:
+@checked
+def open_dataset(dataset: PathLike | Dataset, plugins: Iterable[PathLike] = ()) -> Dataset:
     """A dataset, ready to give its videos and labels.
 
     Args:
@@ -255,19 +295,21 @@ def _offers(plugin: object) -> list[tuple[str, Any]]:
     manager.check_pending()
     if not manager.get_hookcallers(plugin):
         raise VsbenchError("it has no function marked with @vsbench.hookimpl")
-    offered = []
-    for kind, bases in KINDS.items():
-        for items in getattr(manager.hook, f"vsbench_{kind}s")():
-            for given in items:
-                item = given() if kind != "method" and isinstance(given, type) else given
-                is_class = isinstance(item, type) and issubclass(item, bases)
-                if not (is_class or isinstance(item, LazyMethod if kind == "method" else bases)):
-                    raise VsbenchError(
-                        f"vsbench_{kind}s must return subclasses of vsbench.{bases[0].__name__}"
-                    )
-                if not isinstance(getattr(item, "name", None), str):
-                    raise VsbenchError(
-                        f"the {kind} {getattr(given, '__name__', given)} needs a `name`"
-                    )
-                offered.append((kind, item))
-    return offered
+    return [
+        (kind, _checked_item(kind, given))
+        for kind in KINDS
+        for items in getattr(manager.hook, f"vsbench_{kind}s")()
+        for given in items
+    ]
+
+
+def _checked_item(kind: str, given: Any) -> Any:
+    bases = KINDS[kind]
+    item = given() if kind != "method" and isinstance(given, type) else given
+    is_class = isinstance(item, type) and issubclass(item, bases)
+    if not (is_class or isinstance(item, LazyMethod if kind == "method" else bases)):
+        raise VsbenchError(f"vsbench_{kind}s must return subclasses of vsbench.{bases[0].__name__}")
+    for member, wanted in ({"name": str} | _REQUIRED.get(kind, {})).items():
+        if not isinstance(getattr(item, member, None), wanted):
+            raise VsbenchError(f"the {kind} {getattr(given, '__name__', given)} needs a `{member}`")
+    return item

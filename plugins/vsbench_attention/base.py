@@ -9,10 +9,10 @@ from pydantic import Field
 from torch import nn
 
 import vsbench
-from vsbench.training import Batches, descend, unit_features
+from vsbench.training import Batches, descend, early_stopping, unit_features
 from vsbench_attention.blocks import Scorer
 
-STEPS_AT_ONCE = 8192
+STEPS_AT_ONCE = 4096
 
 
 class AdamOptions(vsbench.Options):
@@ -20,6 +20,11 @@ class AdamOptions(vsbench.Options):
     """Adam's learning rate."""
     weight_decay: float = Field(1e-5, ge=0)
     """Adam's L2 penalty."""
+
+
+class RegressorOptions(AdamOptions):
+    patience: int | None = Field(None, ge=1)
+    """Hold out validation videos, stop after so many epochs without a gain, and keep the best."""
 
 
 class Attending:
@@ -43,10 +48,16 @@ class Attending:
 
 
 class Regressor(Attending, vsbench.SupervisedMethod):
-    """Minimises the squared error to the mean annotation, and reports the last epoch."""
+    """Minimises the squared error to the mean annotation, and by default reports the last epoch."""
 
     validation_share = 0
     max_norm: ClassVar[float | None] = None
+
+    def __init__(self, /, **options: Any) -> None:
+        super().__init__(**options)
+        if self.options.patience:
+            share = vsbench.SupervisedMethod.validation_share
+            vars(self).update(validation_share=share, checkpoint="validation")
 
     def fit(
         self,
@@ -56,7 +67,14 @@ class Regressor(Attending, vsbench.SupervisedMethod):
     ) -> None:
         size, optimizer = self.options.batch_size, self.adam()
         batches = Batches(train, ctx, size or 1)
-        for _ in ctx.epochs(self.options.epochs, net=self.net, optimizer=optimizer):
+        count, patience = self.options.epochs, self.options.patience
+        state: dict[str, Any] = {"net": self.net, "optimizer": optimizer}
+        epochs = (
+            early_stopping(ctx, count, patience, **state)
+            if patience
+            else ctx.epochs(count, **state)
+        )
+        for _ in epochs:
             for batch in batches:
                 for part in batch.parts(STEPS_AT_ONCE):
                     squares = (self.net(part.features, part.mask) - part.importance) ** 2

@@ -49,9 +49,12 @@ class CaSum(Attending, vsbench.Method):
     """Attention within blocks of steps."""
 
     name = "casum"
-    reference = (
-        "Apostolidis, Balaouras, Mezaris and Patras. Summarizing Videos using Concentrated "
-        "Attention and Considering the Uniqueness and Diversity of the Video Frames. ICMR 2022."
+    reference = vsbench.Paper(
+        "Evlampios Apostolidis and Georgios Balaouras and Vasileios Mezaris and Ioannis Patras",
+        "Summarizing Videos using Concentrated Attention and Considering the Uniqueness and "
+        "Diversity of the Video Frames",
+        "ICMR",
+        2022,
     )
     checkpoint = "training"
 

@@ -5,8 +5,9 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+import vsbench
 from vsbench.training import matmul
-from vsbench_attention.base import AdamOptions, Regressor
+from vsbench_attention.base import Regressor, RegressorOptions
 from vsbench_attention.blocks import HalfDropout, dense, masked_softmax
 
 SEGMENTS = 4
@@ -64,13 +65,15 @@ class PglSum(Regressor):
     """Global and local attention."""
 
     name = "pglsum"
-    reference = (
-        "Apostolidis, Balaouras, Mezaris and Patras. Combining Global and Local Attention with "
-        "Positional Encoding for Video Summarization. ISM 2021."
+    reference = vsbench.Paper(
+        "Evlampios Apostolidis and Georgios Balaouras and Vasileios Mezaris and Ioannis Patras",
+        "Combining Global and Local Attention with Positional Encoding for Video Summarization",
+        "IEEE ISM",
+        2021,
     )
     max_norm = 5
 
-    class Options(AdamOptions):
+    class Options(RegressorOptions):
         epochs: int = Field(200, ge=0)
         """Passes over the training videos."""
         batch_size: int | None = Field(None, ge=1)

@@ -5,8 +5,9 @@ from typing import cast
 from pydantic import Field
 from torch import Tensor, nn
 
+import vsbench
 from vsbench.training import matmul
-from vsbench_attention.base import AdamOptions, Regressor
+from vsbench_attention.base import Regressor, RegressorOptions
 from vsbench_attention.blocks import HalfDropout, dense, masked_softmax
 
 LOGIT_SCALE = 0.06
@@ -37,12 +38,15 @@ class VasNet(Regressor):
     """One self-attention layer."""
 
     name = "vasnet"
-    reference = (
-        "Fajtl, Sokeh, Argyriou, Monekosso and Remagnino. Summarizing Videos with Attention. "
-        "ACCV Workshops 2018."
+    reference = vsbench.Paper(
+        "Jiri Fajtl and Hajar Sadeghi Sokeh and Vasileios Argyriou and Dorothy Monekosso and "
+        "Paolo Remagnino",
+        "Summarizing Videos with Attention",
+        "ACCV Workshops",
+        2018,
     )
 
-    class Options(AdamOptions):
+    class Options(RegressorOptions):
         epochs: int = Field(300, ge=0)
         """Passes over the training videos."""
         batch_size: int = Field(1, ge=1)

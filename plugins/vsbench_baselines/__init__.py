@@ -10,6 +10,7 @@ class Random(vsbench.Method):
     """A seeded uniform score for each step."""
 
     name = "random"
+    role = "control"
 
     def score(self, video: vsbench.Video, ctx: vsbench.Context) -> vsbench.Array:
         return ctx.rng.random(len(video.picks), np.float32)
@@ -19,6 +20,7 @@ class Uniform(vsbench.Method):
     """1 for evenly spaced steps and 0 for the rest."""
 
     name = "uniform"
+    role = "control"
 
     class Options(vsbench.Options):
         share: float = Field(0.15, gt=0, le=1)
@@ -35,6 +37,7 @@ class Constant(vsbench.Method):
     """The same score everywhere: what shot lengths alone earn."""
 
     name = "constant"
+    role = "control"
 
     def score(self, video: vsbench.Video, ctx: vsbench.Context) -> vsbench.Array:
         return np.ones(len(video.picks))

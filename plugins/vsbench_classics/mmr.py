@@ -11,7 +11,12 @@ class VideoMmr(vsbench.Method):
     """Keyframes by maximal marginal relevance."""
 
     name = "video-mmr"
-    reference = "Li and Merialdo. Multi-video summarization based on Video-MMR. WIAMIS 2010."
+    reference = vsbench.Paper(
+        "Yingbo Li and Bernard Merialdo",
+        "Multi-video summarization based on Video-MMR",
+        "WIAMIS",
+        2010,
+    )
 
     class Options(vsbench.Options):
         share: float = Field(0.15, gt=0, le=1)

@@ -1,7 +1,5 @@
 """vsLSTM (Zhang et al., ECCV 2016)."""
 
-import copy
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +8,7 @@ from pydantic import Field
 from torch import Tensor, nn
 
 import vsbench
-from vsbench.training import LSTM, Batch, Batches, descend, unit_features
+from vsbench.training import LSTM, Batch, Batches, descend, early_stopping, unit_features
 
 
 class Network(nn.Module):
@@ -30,8 +28,11 @@ class VsLstm(vsbench.SupervisedMethod):
     """An LSTM that regresses the annotation."""
 
     name = "vslstm"
-    reference = (
-        "Zhang, Chao, Sha and Grauman. Video Summarization with Long Short-term Memory. ECCV 2016."
+    reference = vsbench.Paper(
+        "Ke Zhang and Wei-Lun Chao and Fei Sha and Kristen Grauman",
+        "Video Summarization with Long Short-term Memory",
+        "ECCV",
+        2016,
     )
     checkpoint = "validation"
 
@@ -58,20 +59,21 @@ class VsLstm(vsbench.SupervisedMethod):
     ) -> None:
         adam = torch.optim.Adam(self.net.parameters(), self.options.lr, fused=True)
         batches = Batches(train, ctx, size=1)
-        best: dict[str, Any] = {"error": math.inf}
-        for _ in ctx.epochs(self.options.epochs, net=self.net, optimizer=adam, best=best):
-            for batch in batches:
-                descend(adam, loss := self._error(batch), max_norm=5)
-                ctx.log(mse=loss)
+
+        def fit_to_validation() -> float:
             errors = [
                 ((self.score(video, ctx).cpu().numpy() - labels.importance) ** 2).mean()
                 for video, labels in validation
             ]
-            ctx.log(validation_mse=(error := float(sum(errors)) / max(1, len(errors))))
-            if error <= best["error"]:
-                best.update(error=error, weights=copy.deepcopy(self.net.state_dict()))
-        if "weights" in best:
-            self.net.load_state_dict(best["weights"])
+            ctx.log(validation_mse=(error := float(sum(errors)) / len(errors)))
+            return -error
+
+        count, state = self.options.epochs, dict[str, Any](net=self.net, optimizer=adam)
+        stopping = early_stopping(ctx, count, None, fit_to_validation, **state)
+        for _ in stopping if validation else ctx.epochs(count, **state):
+            for batch in batches:
+                descend(adam, loss := self._error(batch), max_norm=5)
+                ctx.log(mse=loss)
 
     @torch.no_grad()
     def score(self, video: vsbench.Video, ctx: vsbench.Context) -> Any:

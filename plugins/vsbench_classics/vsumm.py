@@ -14,9 +14,14 @@ class Vsumm(vsbench.Method):
     """Keyframes by k-means."""
 
     name = "vsumm"
-    reference = (
-        "De Avila, Lopes, da Luz and Araújo. VSUMM: A mechanism designed to produce static video "
-        "summaries and a novel evaluation method. Pattern Recognition Letters, 2011."
+    reference = vsbench.Paper(
+        "Sandra Eliza Fontes de Avila and Ana Paula Brandão Lopes and Antonio da Luz and Arnaldo "
+        "de Albuquerque Araújo",
+        "VSUMM: A mechanism designed to produce static video summaries and a novel evaluation "
+        "method",
+        "Pattern Recognition Letters",
+        2011,
+        journal=True,
     )
 
     class Options(vsbench.Options):

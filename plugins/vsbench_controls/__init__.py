@@ -14,6 +14,7 @@ class Position(vsbench.SupervisedMethod):
     """Control: the training videos' mean annotation by relative position."""
 
     name = "position"
+    role = "control"
     validation_share = 0
 
     def fit(
@@ -34,6 +35,7 @@ class Projection(vsbench.Method):
     """Control: one random direction of the features, drawn for each job and never trained."""
 
     name = "projection"
+    role = "control"
 
     def build(self, n_features: int, ctx: vsbench.Context) -> None:
         self.direction = ctx.rng.standard_normal(n_features)

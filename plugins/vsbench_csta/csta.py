@@ -68,9 +68,11 @@ class Csta(vsbench.SupervisedMethod):
     """Attention from a CNN that sees the features as an image."""
 
     name = "csta"
-    reference = (
-        "Son, Park and Kim. CSTA: CNN-based Spatiotemporal Attention for Video Summarization. "
-        "CVPR 2024."
+    reference = vsbench.Paper(
+        "Jaewon Son and Jaehun Park and Kwangsu Kim",
+        "CSTA: CNN-based Spatiotemporal Attention for Video Summarization",
+        "CVPR",
+        2024,
     )
     validation_share = 0
 

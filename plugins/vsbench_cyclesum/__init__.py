@@ -1,5 +1,7 @@
 """Cycle-SUM, its ablations and SUM-GAN."""
 
+from typing import Any
+
 import vsbench
 
 _METHODS = [
@@ -16,4 +18,12 @@ _METHODS = [
 
 @vsbench.hookimpl
 def vsbench_methods() -> list[vsbench.LazyMethod]:
-    return [vsbench.LazyMethod(name, f"{__name__}.{path}", text) for name, path, text in _METHODS]
+    roles: dict[str, Any] = {
+        "cyclesum": "method",
+        "sumgan": "method",
+        "cyclesum-untrained": "control",
+    }
+    return [
+        vsbench.LazyMethod(name, f"{__name__}.{path}", text, role=roles.get(name, "ablation"))
+        for name, path, text in _METHODS
+    ]

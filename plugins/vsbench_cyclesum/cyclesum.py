@@ -22,9 +22,12 @@ class CycleSum(SelectorMethod):
     """Cycle-consistent adversarial LSTM networks."""
 
     name = "cyclesum"
-    reference = (
-        "Yuan, Tay, Li, Zhou and Feng. Cycle-SUM: Cycle-consistent Adversarial LSTM Networks for "
-        "Unsupervised Video Summarization. AAAI 2019."
+    reference = vsbench.Paper(
+        "Li Yuan and Francis E. H. Tay and Ping Li and Li Zhou and Jiashi Feng",
+        "Cycle-SUM: Cycle-consistent Adversarial LSTM Networks for Unsupervised Video "
+        "Summarization",
+        "AAAI",
+        2019,
     )
     selector_layers = 3
     losses: ClassVar[frozenset[str]] = FORWARD | BACKWARD | CYCLES

@@ -27,9 +27,11 @@ class SumGan(SelectorMethod):
     """An LSTM selector, a VAE and a discriminator."""
 
     name = "sumgan"
-    reference = (
-        "Mahasseni, Lam and Todorovic. Unsupervised Video Summarization with Adversarial LSTM "
-        "Networks. CVPR 2017."
+    reference = vsbench.Paper(
+        "Behrooz Mahasseni and Michael Lam and Sinisa Todorovic",
+        "Unsupervised Video Summarization with Adversarial LSTM Networks",
+        "CVPR",
+        2017,
     )
     selector_layers = 2
 

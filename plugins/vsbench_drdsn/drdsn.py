@@ -30,9 +30,12 @@ class DrDsn(vsbench.Method):
     """An LSTM rewarded for diverse, representative selections."""
 
     name = "drdsn"
-    reference = (
-        "Zhou, Qiao and Xiang. Deep Reinforcement Learning for Unsupervised Video Summarization "
-        "with Diversity-Representativeness Reward. AAAI 2018."
+    reference = vsbench.Paper(
+        "Kaiyang Zhou and Yu Qiao and Tao Xiang",
+        "Deep Reinforcement Learning for Unsupervised Video Summarization with Diversity-"
+        "Representativeness Reward",
+        "AAAI",
+        2018,
     )
 
     class Options(vsbench.Options):

@@ -33,7 +33,8 @@ def relevance(video: vsbench.Video) -> Array:
     """The cosine of each caption with the query or title."""
     captions, topic = (vsbench.unit_rows(video.streams[name]) for name in ("captions", "topic"))
     if captions.shape != topic.shape:
-        raise vsbench.VsbenchError("the streams captions and topic must come from one encoder")
+        widths = f"{captions.shape[1]} and {topic.shape[1]} wide"
+        raise vsbench.VsbenchError(f"captions and topic are {widths}: make both with one encoder")
     return standardised(np.einsum("ij,ij->i", captions, topic, dtype=float))
 
 

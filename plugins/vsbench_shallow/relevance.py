@@ -1,5 +1,8 @@
 """Scores from how well each step's caption fits the video's query or title."""
 
+from collections.abc import Sequence
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field
 
@@ -19,7 +22,7 @@ class Relevance(vsbench.Method):
     """How well each caption fits the query or title; no labels, no training."""
 
     name = "relevance"
-    streams = ("captions", "topic")
+    streams: ClassVar[Sequence[str]] = ("captions", "topic")
 
     class Options(vsbench.Options):
         smoothing: float = Field(3.0, ge=0, le=600)
@@ -40,6 +43,7 @@ class Topical(Relevance):
     """salience and relevance in equal parts; no labels, no training."""
 
     name = "topical"
+    streams = ("features", "captions", "topic")
 
     def curves(self, video: vsbench.Video) -> list[Array]:
         fit, cues = relevance(video), Cues(video.features)

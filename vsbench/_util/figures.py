@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from vsbench._util.errors import VsbenchError
 from vsbench._util.files import PathLike, atomic
@@ -13,14 +13,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BLUE, RED, GREY, GREEN = "#1f4e8c", "#d1392b", "#777777", "#2a8a4a"
-_STYLE: Any = {
-    "text.parse_math": False,  # a $ in a name is a dollar sign
-    "svg.fonttype": "none",
-    "svg.hashsalt": "vsbench",
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-}
 
 
 def figure_path(output: PathLike) -> Path:
@@ -34,15 +26,18 @@ def figure_path(output: PathLike) -> Path:
 def new_figure(width: float, height: float) -> Iterator["Figure"]:
     """Draw and save inside the block, where the style holds."""
     import matplotlib
-    from matplotlib.figure import Figure
 
-    with matplotlib.rc_context(_STYLE):
-        yield Figure((width, height), dpi=150, layout="constrained")
+    from vsbench._util.styled_figure import STYLE, StyledFigure
+
+    with matplotlib.rc_context(STYLE):
+        yield StyledFigure((width, height), dpi=150, layout="constrained")
 
 
-def save(figure: "Figure", path: Path) -> None:
-    with atomic(path) as partial:
-        figure.savefig(partial)
+def save(figure: "Figure", path: Path | None) -> "Figure":
+    if path:
+        with atomic(path) as partial:
+            figure.savefig(partial)
+    return figure
 
 
 def inline_svg(figure: "Figure") -> str:

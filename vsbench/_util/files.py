@@ -9,18 +9,23 @@ import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, overload
 
 from vsbench._util.errors import VsbenchError, some, unknown
 
 log = logging.getLogger("vsbench")
 PathLike: TypeAlias = str | os.PathLike[str]
-T = TypeVar("T", bound=PathLike)
 
 
-def listed(given: T | Iterable[T]) -> list[T]:
-    """One name or path, or several."""
-    return [given] if isinstance(given, str | os.PathLike) else list(given)  # type: ignore[list-item, arg-type]
+@overload
+def listed(given: Iterable[str]) -> list[str]: ...  # type: ignore[overload-overlap]
+@overload
+def listed(given: PathLike | Iterable[PathLike]) -> list[PathLike]: ...
+@overload
+def listed(given: object) -> list[Any]: ...
+def listed(given: object) -> list[Any]:
+    """One name, path or other item, or several."""
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def name_or_path(

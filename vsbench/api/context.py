@@ -6,6 +6,8 @@ from typing import Any, SupportsFloat
 
 import numpy as np
 
+from vsbench._util.errors import VsbenchError
+
 
 class Context(ABC):
     device: str
@@ -28,3 +30,14 @@ class Context(ABC):
     def updates(self, n: int) -> Iterator[int]:
         """Count the updates of a long epoch, saving its `state` each minute and resuming there."""
         return iter(range(n))
+
+    def validate(self, metric: str | None = None) -> float:
+        """A metric of the method, as it is now, on the validation videos. It is also logged.
+
+        By default it is the dataset's main one. It leaves the networks' modes and the random state
+        as they were.
+        """
+        raise VsbenchError(
+            "ctx.validate needs validation videos: call it in the fit of a SupervisedMethod whose "
+            "validation_share is above 0, on a fold with two or more training videos"
+        )

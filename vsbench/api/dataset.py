@@ -9,6 +9,7 @@ from typing import Any
 from vsbench._util.arrays import Array
 from vsbench._util.errors import VsbenchError, unknown
 from vsbench._util.files import PathLike
+from vsbench.api.paper import Paper
 from vsbench.api.protocol import Reduction
 from vsbench.api.video import DETAILS, FEATURES, Inputs, Labels, Timeline, Video
 
@@ -29,6 +30,9 @@ class Dataset(ABC):
     """A name, a split file, or what a JSON split file holds. None is cv5."""
     metrics: Sequence[str] = DEFAULT_METRICS
     """Those that its tables show unless others are asked for."""
+    main_metric: str = "tau"
+    """The one that orders tables, and chooses settings and epochs."""
+    reference: Paper | None = None
     collection: str | None = None
     """The public video collection that it holds, such as "summe"."""
     standard_ids: Mapping[str, str] = {}

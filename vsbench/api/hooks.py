@@ -48,3 +48,8 @@ def vsbench_text_encoders() -> list[TextEncoder | type[TextEncoder]]:
 @hookspec
 def vsbench_job_finished(record: dict[str, Any], folder: Path) -> None:
     """Called in the command's own process after a job has stored its result."""
+
+
+@hookspec
+def vsbench_epoch_finished(job: dict[str, Any], values: dict[str, float]) -> None:
+    """Called in the job's process after each epoch, with its row of the history."""

@@ -4,16 +4,18 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import pydantic
 from numpy.typing import ArrayLike
 
 from vsbench._util.errors import VsbenchError, unknown
 from vsbench.api.context import Context
+from vsbench.api.paper import Paper
 from vsbench.api.video import FEATURES, Example, Video
 
 VALIDATION_SHARE = 0.2
+Role: TypeAlias = Literal["method", "ablation", "control"]
 
 
 class Options(pydantic.BaseModel):
@@ -32,8 +34,10 @@ class BaseMethod(ABC):
     """Change it whenever the predictions would change."""
     loads_weights_of: ClassVar[tuple[int | str, ...]] = ()
     """Earlier versions whose stored weights still load, and give the scores that they gave."""
-    reference: ClassVar[str | None] = None
+    reference: ClassVar[Paper | None] = None
     """The paper to cite."""
+    role: ClassVar[Role] = "method"
+    """Tables set controls apart, and the leaderboard site can hide ablations."""
     checkpoint: ClassVar[str] = "last"
     """Which epoch is reported: the last, or one chosen on training or validation videos."""
     streams: ClassVar[Sequence[str]] = (FEATURES,)
@@ -106,6 +110,7 @@ class LazyMethod:
     description: str = ""
     supervised: bool = False
     summarizes_by_default: bool = False
+    role: Role = "method"
 
 
 def first_doc_line(thing: object) -> str:

@@ -1,6 +1,7 @@
 """The rules by which scores become a summary and a number."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Literal, TypeAlias, get_args
 
 from vsbench._util.errors import VsbenchError, unknown
@@ -52,6 +53,9 @@ class Protocol:
     """Each video counts once, or else each split does, as in most papers."""
 
     def __post_init__(self) -> None:
+        for setting in ("budget", "keyframes", "uniform_shots"):
+            if not isinstance(number := getattr(self, setting), Real | None):
+                raise VsbenchError(f"{setting} is a number, not {number!r}")
         if not 0 < self.budget <= 1:
             raise VsbenchError(f"the budget is a share such as 0.15 (15%), not {self.budget:g}")
         if self.keyframes is True or not (self.keyframes is None or 0 < self.keyframes <= 1):

@@ -79,10 +79,13 @@ def add(
 
 @leaderboard.command()
 @folder
+@click.option("--annotations", is_flag=True, help="Show them in this machine's copy of the site.")
 @click.pass_obj
-def build(plugins: tuple[Path, ...], folder: Path) -> None:
-    """Write the Markdown pages, index.html and the README's table."""
-    for path in vsbench.build_leaderboard(folder, plugins=plugins):
+def build(plugins: tuple[Path, ...], folder: Path, annotations: bool) -> None:
+    """Write the Markdown pages, the site and the README's table."""
+    changed = vsbench.build_leaderboard(folder, annotations=annotations, plugins=plugins)
+    shown = (folder / "site" if path.is_relative_to(folder / "site") else path for path in changed)
+    for path in dict.fromkeys(shown):
         click.echo(path)
 
 

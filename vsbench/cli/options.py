@@ -32,7 +32,7 @@ def choice(*values: str) -> click.Choice[str]:
 def key_values(
     ctx: click.Context, option: click.Parameter, given: tuple[str, ...]
 ) -> dict[str, Any]:
-    pairs = {}
+    pairs: dict[str, Any] = {}
     for item in given:
         key, equals, value = (part.strip() for part in item.partition("="))
         if not equals or not key:
@@ -40,12 +40,24 @@ def key_values(
         try:
             # Plain values stay text, which the option's own type converts.
             structured = value == "null" or value.startswith(("[", "{"))
-            pairs[key.replace("-", "_") if "." not in key else key] = (
-                json.loads(value) if structured else value
-            )
+            parsed = json.loads(value) if structured else value
         except ValueError as error:
             raise click.BadParameter(f"the value of {key} is not valid JSON") from error
+        method, dot, name = key.rpartition(".")
+        if pairs.setdefault(method + dot + name.replace("-", "_"), parsed) != parsed:
+            advice = f". To choose on validation videos, use --tune {key}=A,B"
+            raise click.BadParameter(
+                f"{key} has two values{advice if option.name == 'options' else ''}"
+            )
     return pairs
+
+
+def grid(ctx: click.Context, option: click.Parameter, given: tuple[str, ...]) -> dict[str, Any]:
+    def values(text: Any) -> Any:
+        each = (part.strip() for part in text.split(",")) if isinstance(text, str) else text
+        return [None if part == "null" else part for part in each or () if part != ""]
+
+    return {key: values(text) for key, text in key_values(ctx, option, given).items()}
 
 
 def _share(ctx: click.Context, option: click.Parameter, given: str | None) -> float | None:
@@ -106,7 +118,13 @@ extraction = several(
     device,
 )
 selection = several(
-    click.option("-m", "--method", "methods", multiple=True, help="Only this method. Repeatable."),
+    click.option(
+        "-m",
+        "--method",
+        "methods",
+        multiple=True,
+        help='Only this method, or label such as "mine lr=0.01". Repeatable.',
+    ),
     click.option(
         "-d", "--dataset", "datasets", multiple=True, help="Only this dataset. Repeatable."
     ),
@@ -223,6 +241,7 @@ table = several(
         type=choice(*FORMATS),
         default="table",
         show_default=True,
+        help="bibtex lists the papers of the datasets and methods.",
     ),
     click.option("--per-video", is_flag=True, help="Also show where each method wins and loses."),
     click.option("--spread", is_flag=True, help="Also show how much seeds and folds differ."),

@@ -33,6 +33,22 @@ from vsbench.cli import options
 )
 @options.method_options
 @click.option(
+    "--tune",
+    multiple=True,
+    callback=options.grid,
+    metavar="KEY=A,B",
+    help="Try these values, and pick one per fold on validation videos. Repeat it for a grid.",
+)
+@click.option(
+    "--select-by", metavar="METRIC", help="For --tune.  [default: tau, or the dataset's own]"
+)
+@click.option(
+    "--train-on",
+    multiple=True,
+    metavar="DATASET",
+    help="Train on this one instead. Repeatable: name the tested one too, to train on both.",
+)
+@click.option(
     "--track-epochs", is_flag=True, help="Store each epoch's test predictions, as a diagnostic."
 )
 @options.runs

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError, unknown
 from vsbench._util.files import PathLike, listed
 from vsbench.api.protocol import Protocol
@@ -13,13 +14,14 @@ from vsbench.registry import Registry
 from vsbench.report import PAGE_FORMATS, formats
 from vsbench.report.audit import audit_sections
 from vsbench.results.aggregation import score
-from vsbench.results.comparisons import find
+from vsbench.results.comparisons import find, standing
 from vsbench.results.result import Result
 from vsbench.results.stored import StoredResults
 
 SHIFTS_PER_PROTOCOL, MOST_METRICS = 20, 2
 
 
+@checked
 def audit(
     scores: PathLike | Mapping[str, Any] | Iterable[PathLike] = (),
     dataset: PathLike | None = None,
@@ -66,11 +68,12 @@ def audit(
     if not result.estimates:
         raise VsbenchError(f"there is nothing to audit: {next(iter(result.unavailable.values()))}")
 
-    entries = None
+    standings = None
     if leaderboards or Path("leaderboards").is_dir():
         folder, measures = leaderboards or "leaderboards", [m.name for m in result.metrics]
         entries = _entries(StoredResults(registry, folder, result.protocol, measures), result)
-    sections = audit_sections(result, _under_other_protocols(result), entries)
+        standings = {metric: standing(result, entries, metric.name) for metric in result.metrics}
+    sections = audit_sections(result, _under_other_protocols(result), standings)
     if format == "html":
         from vsbench.report.html import page
 

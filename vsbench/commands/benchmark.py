@@ -1,22 +1,32 @@
 """Train, predict and score: what `vsbench run` does."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError
 from vsbench._util.files import PathLike, listed
+from vsbench.api.dataset import Dataset
+from vsbench.api.method import BaseMethod
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import FEATURES
 from vsbench.jobs.dispatch import dispatch, mark_for_redoing, settings_for, with_all_cores_if_alone
 from vsbench.jobs.execution import Execution
-from vsbench.jobs.plan import MOST_SEEDS, Planner, configure
+from vsbench.jobs.job import Job
+from vsbench.jobs.plan import MOST_SEEDS, Plan, Planner
+from vsbench.jobs.tuning import Tuner, grids
 from vsbench.registry import Registry
 from vsbench.results.aggregation import score_runs
 from vsbench.results.comparisons import correct_over_tables, tell_namesakes_apart
 from vsbench.results.evaluator import Evaluator
-from vsbench.results.result import Result
+from vsbench.results.result import Result, Results
+from vsbench.results.stored import introduce
 from vsbench.store.folders import Store
 from vsbench.store.query import load_run
+
+log = logging.getLogger("vsbench")
+Source: TypeAlias = PathLike | Dataset | type[Dataset]
 
 
 class JobsFailed(VsbenchError):
@@ -27,11 +37,15 @@ class JobsFailed(VsbenchError):
         self.results = results
 
 
+@checked
 def benchmark(
-    methods: str | Iterable[str],
-    datasets: PathLike | Iterable[PathLike],
+    methods: Iterable[str | type[BaseMethod]] | type[BaseMethod],
+    datasets: Source | Iterable[Source],
     *,
     options: Mapping[str, Any] | None = None,
+    tune: Mapping[str, Sequence[Any]] | None = None,
+    select_by: str | None = None,
+    train_on: Source | Iterable[Source] = (),
     features: str = FEATURES,
     splits: PathLike = "default",
     folds: int | Iterable[int] = (),
@@ -43,15 +57,20 @@ def benchmark(
     track_epochs: bool = False,
     plugins: Iterable[PathLike] = (),
     **execution: Any,
-) -> list[Result]:
+) -> Results:
     """Run each method on each dataset, reusing finished jobs, and score what was asked for.
 
     Args:
-        methods: Their names.
-        datasets: Names, or paths of HDF5 files.
+        methods: Their names or classes.
+        datasets: Names, paths of HDF5 files, or `Dataset` objects. With a class or an object that
+            no plugin has, jobs run in this process, one after another.
         options: Each goes to every method that has it; "METHOD.KEY" goes to one.
+        tune: Values to try for some options. Each fold picks one setting on its validation videos.
+        select_by: The metric that picks. By default the dataset's main one.
+        train_on: The datasets to train on. Name the tested one too, to train on them jointly.
         features: The stream that methods get as `video.features`.
-        splits: A name or a split file. By default the dataset's own, or else cv5.
+        splits: A name or a split file. By default the dataset's own, or else cv5. "all" trains a
+            model for `load` on every video, and gives no result.
         folds: Only these, counted from 0.
         seeds: How often each fold is repeated.
         runs: The runs folder.
@@ -68,38 +87,74 @@ def benchmark(
     """
     if not 1 <= seeds <= MOST_SEEDS:
         raise VsbenchError(f"--seeds is a count from 1 to {MOST_SEEDS}, not {seeds}")
-    registry, store, where = Registry(plugins), Store(runs), Execution(**execution)
-    metrics = listed(metrics)
-    numbers = sorted({folds} if isinstance(folds, int) else set(folds))
-    configured = configure(registry, listed(methods), options or {})
-    settings, plans = settings_for(where, track_epochs), {}
-    for spec in dict.fromkeys(listed(datasets)):
-        planner = Planner(registry, store, spec, splits, features)
+    if select_by and not tune:
+        raise VsbenchError("--select-by needs --tune")
+    registry, store, metrics = Registry(plugins), Store(runs), listed(metrics)
+    names = [registry.name_of("method", method) for method in listed(methods)]
+    tested, sources = (
+        [registry.name_of("dataset", d) for d in listed(each)] for each in (datasets, train_on)
+    )
+    where = _execution(registry, names, tested + sources, execution)
+    numbers = sorted(set(listed(folds)))
+    settings, tuners = settings_for(where, track_epochs), list[tuple[Planner, Tuner]]()
+    plans: dict[Planner, list[Plan]] = {}
+    configured = grids(registry, names, options or {}, tune or {})
+    for spec in dict.fromkeys(tested):
+        planner = Planner(registry, store, spec, splits, features, sources)
         registry.metrics(metrics, planner.dataset)  # refuses a wrong name before any training
-        plans[planner] = [planner.plan(method, seeds, settings) for method in configured]
-    jobs = [job for each in plans.values() for plan in each for job in plan.of_folds(numbers)]
-    if not jobs:
+        plans[planner] = [planner.plan(g[0], seeds, settings) for g in configured if len(g) == 1]
+        for grid in (grid for grid in configured if len(grid) > 1):
+            metric = select_by or planner.dataset.main_metric
+            evaluator = Evaluator(
+                planner.survey, protocol, {registry.entry("metric", metric).item: ""}
+            )
+            tuners.append((planner, Tuner(planner, grid, seeds, settings, evaluator)))
+    trials = [job for _, tuner in tuners for job in tuner.trials(numbers)]
+    if not trials + [job for each in plans.values() for p in each for job in p.of_folds(numbers)]:
         raise VsbenchError("give at least one method and one dataset")
 
+    done: set[str] = set()
+
+    def do(jobs: list[Job]) -> str | None:
+        if force:
+            mark_for_redoing(jobs)
+        jobs = [job.in_stored_arithmetic() for job in jobs]
+        return dispatch(jobs, where, registry, lambda job: done.add(job.id))
+
+    for planner, tuner in tuners:
+        planner.declare(tuner.plan())
+    failure = do(trials)
+    for planner, tuner in tuners:
+        plans[planner].append(tuner.plan(numbers or range(len(planner.splits.folds))))
     for planner, each in plans.items():
         for plan in each:
             planner.declare(plan)
-    if force:
-        mark_for_redoing(jobs)
-    jobs = [job.in_stored_arithmetic() for job in with_all_cores_if_alone(jobs, where)]
-    done: set[str] = set()
-    failure = dispatch(jobs, where, registry, lambda job: done.add(job.id))
+    jobs = [job for each in plans.values() for plan in each for job in plan.of_folds(numbers)]
+    failure = do(jobs if trials else with_all_cores_if_alone(jobs, where)) or failure
 
-    results = []
+    for job in (job for job in jobs if job.id in done and not job.videos.test):
+        log.info("The model of %s, trained on every video, is %s", job.info.method, job.folder.path)
+    results = Results()
     for planner, each in plans.items():
-        finished = [load_run(store, plan.experiment, numbers) for plan in each]
+        finished = [load_run(store, p.experiment, numbers) for p in each if p.experiment.tests]
         for run in finished:  # where a job failed, an earlier result may still stand
             run.jobs = [job for job in run.jobs if job.folder.id in done]
         measures = registry.metrics(metrics, planner.dataset)
         evaluator = Evaluator(planner.survey, protocol, measures, store.cache)
         results += score_runs(evaluator, [run for run in finished if run.jobs], track_epochs)
+    introduce(results, registry)
     tell_namesakes_apart(results)
     correct_over_tables(results)
     if failure:
         raise JobsFailed(failure, results)
     return results
+
+
+def _execution(
+    registry: Registry, methods: list[str], datasets: list[PathLike], given: dict[str, Any]
+) -> Execution:
+    here = [name for name in methods if registry.is_in_python("method", name)]
+    here += [str(name) for name in datasets if registry.is_in_python("dataset", name)]
+    if here and given.setdefault("executor", "inline") != "inline":
+        raise VsbenchError(f"other processes cannot reach {here[0]}: put it in a plugin file")
+    return Execution.of(given, benchmark)

@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError
 from vsbench._util.files import PathLike, listed
 from vsbench.api.protocol import Protocol
 from vsbench.registry import Registry
 from vsbench.results.comparisons import compare_with, correct_over_tables, groups
-from vsbench.results.result import Result
+from vsbench.results.result import Results
 from vsbench.results.stored import StoredResults
 
 
+@checked
 def compare(
     runs: PathLike | Iterable[PathLike] = "runs",
     *,
@@ -22,12 +24,12 @@ def compare(
     metrics: Iterable[str] = (),
     best_epoch: bool = False,
     plugins: Iterable[PathLike] = (),
-) -> list[Result]:
+) -> Results:
     """Score the stored runs that pass the filters, best first within each ranking.
 
     Args:
         runs: Runs folders, or folders of leaderboards.
-        methods: Only the runs of these.
+        methods: Only the runs of these, by name or by label, such as "mine lr=0.01".
         datasets: Only the runs on these, by name or file.
         splits: Only the runs on these splits.
         baseline: A method or label, perhaps with "@" and its dataset, features, splits or folder.
@@ -40,7 +42,7 @@ def compare(
     registry, names = Registry(plugins), listed(methods)
     stored = StoredResults(registry, runs, protocol, metrics)
     if names and baseline and "@" not in baseline:
-        names.append(baseline.partition(" ")[0])
+        names.append(baseline)
     results = stored.scored(stored.runs(names, datasets, splits), best_epoch)
     if best_epoch and all({*result.best_epoch_gain.values()} == {None} for result in results):
         raise VsbenchError(
@@ -50,4 +52,4 @@ def compare(
     if baseline:
         compare_with(results, baseline, stored.baselines(baseline, results))
     correct_over_tables(results)
-    return [result for group in groups(results) for result in group]
+    return Results(result for group in groups(results) for result in group)

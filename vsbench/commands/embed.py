@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from vsbench._util.arguments import checked
 from vsbench._util.arrays import Array
 from vsbench._util.errors import VsbenchError
 from vsbench._util.files import PathLike
@@ -11,6 +12,7 @@ from vsbench.data.embedding import DEFAULT_ENCODER, embedded
 from vsbench.registry import Registry
 
 
+@checked
 def embed_text(
     texts: str | Iterable[str], encoder: str = DEFAULT_ENCODER, plugins: Iterable[PathLike] = ()
 ) -> Array:

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from vsbench._util.arguments import checked
 from vsbench._util.digest import digest
 from vsbench._util.errors import VsbenchError, counted
 from vsbench._util.files import PathLike, listed
+from vsbench.api.dataset import Dataset
 from vsbench.api.protocol import Protocol
 from vsbench.data.formats.predictions import Predictions
 from vsbench.data.formats.score_files import ScoreReader, are_summaries, compacted
@@ -23,9 +25,10 @@ from vsbench.results.stored import StoredResults
 SHIFTS_PER_FRAME_SCORES = 30  # a shift of scores that differ at every frame costs 15 times as much
 
 
+@checked
 def evaluate(
     scores: PathLike | Mapping[str, Any] | Iterable[PathLike],
-    dataset: PathLike,
+    dataset: PathLike | Dataset,
     *,
     name: str | None = None,
     logits: bool = False,

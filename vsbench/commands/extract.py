@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vsbench._util.arguments import checked
 from vsbench._util.digest import digest, file_sha256
 from vsbench._util.errors import VsbenchError, about, explain, require
 from vsbench._util.files import PathLike, files_in, listed
@@ -51,6 +52,7 @@ def _video_files(inputs: Iterable[PathLike]) -> list[tuple[Path, str]]:
     return [(path, name.encode(errors="replace").decode()) for path, name in found.values()]
 
 
+@checked
 def extract(
     videos: PathLike | Iterable[PathLike],
     output: PathLike,

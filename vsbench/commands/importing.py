@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError
 from vsbench._util.files import PathLike
 from vsbench.api.video import Inputs
@@ -14,6 +15,7 @@ from vsbench.data.importing.streams import add_stream
 from vsbench.data.survey import Survey
 
 
+@checked
 def import_dataset(
     source: PathLike,
     output: PathLike | None = None,

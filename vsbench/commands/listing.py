@@ -7,9 +7,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from vsbench._util.errors import unknown
+from vsbench._util.arguments import checked
+from vsbench._util.errors import some, unknown
 from vsbench._util.files import PathLike, listed
 from vsbench.api.method import LazyMethod, SupervisedMethod, first_doc_line
+from vsbench.api.metric import NEEDED_LABELS
 from vsbench.api.protocol import CHECKPOINTS
 from vsbench.api.video import DETAILS, FEATURES, Inputs
 from vsbench.data.splits import NAMED_SPLITS
@@ -28,6 +30,7 @@ def _supervised(item: Any) -> bool:
     return item.supervised if isinstance(item, LazyMethod) else issubclass(item, SupervisedMethod)
 
 
+@checked
 def available(plugins: Iterable[PathLike] = ()) -> dict[str, list[dict[str, Any]]]:
     """The methods, datasets, metrics, extractors, splits and plugins. Imports no lazy method.
 
@@ -60,6 +63,7 @@ def listing(kind: str, rows: list[dict[str, Any]]) -> str:
     )
 
 
+@checked
 def describe(name: str, plugins: Iterable[PathLike] = ()) -> str:
     """A method with its options and defaults, or a dataset, metric or extractor.
 
@@ -79,9 +83,16 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
     title = f"{name}: a {kind.replace('_', ' ')} from {entry.package}"
     if kind != "method":
         space = getattr(entry.item, "feature_space", None) or getattr(entry.item, "model", None)
-        return "\n".join(
-            filter(None, [title, _description(entry.item), space and f"Features: {space}"])
-        )
+        lines = [title, _description(entry.item), space and f"Features: {space}"]
+        if kind == "dataset":
+            lines.append(f"Metrics: {', '.join(listed(entry.item.metrics))}")
+            lines.append(entry.item.reference and f"Reference: {entry.item.reference}")
+            lines.append(
+                f"`vsbench data info {name}` gets or finds its files, and lists its streams."
+            )
+        if kind == "metric":
+            lines.append(f"Needs: {some(NEEDED_LABELS[need] for need in listed(entry.item.needs))}")
+        return "\n".join(filter(None, lines))
     method = registry.method(name)
     training = "trains with labels" if _supervised(method) else "trains without labels"
     facts = f"Version {method.version}; " + (
@@ -102,7 +113,7 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
         for key, spec in method.Options.model_fields.items()
     ]
     options = as_text(Block("", ["option", "default", "meaning"], rows, text_columns=3))
-    cite = method.reference and f"Reference: {method.reference}"
+    cite = f"Reference: {method.reference}" if method.reference else ""
     about = inspect.cleandoc(method.__doc__ or "")
     return (
         "\n".join(filter(None, [title, about, facts, cite]))
@@ -111,6 +122,7 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
     )
 
 
+@checked
 def dataset_info(dataset: PathLike, plugins: Iterable[PathLike] = ()) -> dict[str, Any]:
     """Download a dataset if need be, check every video, and say what it holds.
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError, unknown
 from vsbench._util.files import PathLike, listed, relative
 from vsbench.registry import Registry
@@ -34,6 +35,7 @@ def _state(run: Run) -> str:
     return "partial" if not run.whole else "no dataset" if run.problem else "finished"
 
 
+@checked
 def list_runs(
     runs: PathLike = "runs",
     *,
@@ -65,11 +67,12 @@ def list_runs(
             }
             | {"file": file, "features": made.features.name}
             | {"jobs": [job.folder.id for job in run.jobs], "jobs_expected": len(made.job_ids)}
-            | {"bytes": _size(store.job(id).path for id in made.job_ids)}
+            | {"bytes": _size(store.job(id).path for id in made.all_job_ids)}
         )
     return rows
 
 
+@checked
 def remove_runs(
     ids: str | Iterable[str] = (),
     runs: PathLike = "runs",
@@ -103,13 +106,16 @@ def remove_runs(
     chosen = [known[name] for name in names] if names else found
     if not chosen:
         raise VsbenchError("no stored run passes these filters")
-    return _remove(store, chosen, [id for run in chosen for id in run.experiment.job_ids], dry_run)
+    return _remove(
+        store, chosen, [id for run in chosen for id in run.experiment.all_job_ids], dry_run
+    )
 
 
 def short_id(id: str) -> str:
     return id.replace("-", "_").rpartition("_")[2]
 
 
+@checked
 def prune_runs(
     runs: PathLike = "runs",
     *,

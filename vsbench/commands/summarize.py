@@ -7,17 +7,15 @@ from itertools import combinations
 from pathlib import Path
 from typing import Any
 
+from vsbench._util.arguments import checked
 from vsbench._util.arrays import Array
-from vsbench._util.errors import VsbenchError, about, explain, require
+from vsbench._util.errors import VsbenchError, about, require
 from vsbench._util.figures import figure_path
 from vsbench._util.files import PathLike, listed, write_text
-from vsbench.api.method import BaseMethod
-from vsbench.api.video import FEATURES, Video
+from vsbench.api.video import FEATURES
 from vsbench.commands.extract import DEFAULT_EXTRACTOR, load_recipe
+from vsbench.commands.load import Model
 from vsbench.data.spaces import FeatureSpace
-from vsbench.harness import calling
-from vsbench.harness.context import TrainingContext
-from vsbench.harness.weights import load_weights
 from vsbench.registry import Registry
 from vsbench.store.trained import choose_method
 from vsbench.training.device import resolve_device
@@ -37,6 +35,7 @@ class Summary:
         return sum(end - start for start, end in self.ranges)
 
 
+@checked
 def summarize(
     video: PathLike,
     output: PathLike,
@@ -112,7 +111,7 @@ def summarize(
 
     extracted = extract_video(source, "video", recipe)
     steps, times = extracted.video, extracted.times
-    scores = _score(cls, chosen_options, stored[0].weights_file if stored else None, steps, device)
+    scores = Model(cls, chosen_options, stored, device).score(steps)
 
     chosen = choose_ranges(steps, times, scores, amount if in_seconds else amount * times[-1])
     step_times = times[steps.step_bounds]
@@ -136,23 +135,6 @@ def summarize(
             Path(plot), f"{source.name}: {cls.name}", step_times, scores, chosen
         )
     return summary
-
-
-def _score(
-    cls: type[BaseMethod],
-    options: Mapping[str, Any],
-    weights: Path | None,
-    video: Video,
-    device: str,
-) -> Array:
-    try:
-        width = video.features.shape[1]
-        method, _ = calling.prepare(cls, options, width, lambda: TrainingContext(0, device))
-        if weights:
-            load_weights(method, weights, device)
-        return calling.predict(method, [video], 0, device)[video.id]
-    except Exception as error:
-        raise VsbenchError(f"{cls.name} failed: {explain(error)}") from error
 
 
 def _check_outputs(

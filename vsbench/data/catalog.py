@@ -55,6 +55,7 @@ class GoogLeNetSet(_Captioned, Hdf5Dataset):
     def __init__(self, collection: str) -> None:
         self.name = self.collection = collection
         self.feature_space = collections.GOOGLENET_SPACE
+        self.reference = collections.PAPERS.get(collection)
         self.has_text = collection in collections.REDUCTIONS
         use = "" if collection in collections.REDUCTIONS else ", for training only"
         self.description = f"{collections.NAMES[collection]}, the standard GoogLeNet features{use}"
@@ -82,6 +83,7 @@ class LabelSet(Dataset):
 
     def __init__(self, collection: str) -> None:
         self.name = self.collection = collection
+        self.reference = collections.PAPERS[collection]
         self._members = collections.members(collection)
 
     def open(self) -> None:

@@ -9,11 +9,26 @@ import numpy as np
 
 from vsbench._util.arrays import Array
 from vsbench._util.digest import digest
+from vsbench.api.paper import Paper
 from vsbench.api.protocol import Reduction
 from vsbench.api.video import FRAME_SLACK
 
 NAMES = {"summe": "SumMe", "tvsum": "TVSum", "ovp": "OVP", "youtube": "YouTube"}
 REDUCTIONS: dict[str, Reduction] = {"summe": "max", "tvsum": "mean"}
+PAPERS = {
+    "summe": Paper(
+        "Michael Gygli and Helmut Grabner and Hayko Riemenschneider and Luc Van Gool",
+        "Creating Summaries from User Videos",
+        "ECCV",
+        2014,
+    ),
+    "tvsum": Paper(
+        "Yale Song and Jordi Vallmitjana and Amanda Stent and Alejandro Jaimes",
+        "TVSum: Summarizing Web Videos Using Titles",
+        "CVPR",
+        2015,
+    ),
+}
 GOOGLENET_SPACE = "GoogLeNet pool5 of the standard files"
 RESNET18_SPACE = "resnet18 (weights 36b230953635dd2a), resized to 224x224, every 30 frames"
 

@@ -13,6 +13,7 @@ from vsbench._util.arrays import Array, numbers
 from vsbench._util.errors import VsbenchError, about, counted, some
 from vsbench._util.files import file_stamp
 from vsbench.api.dataset import Dataset
+from vsbench.api.paper import Paper
 from vsbench.api.video import DETAILS, FEATURES, Inputs, Labels, Timeline, Video, fit_frames
 from vsbench.data.downloads import cache_folder, fetch
 from vsbench.data.formats.containers import load, open_hdf5
@@ -32,6 +33,12 @@ class MrHiSum(Dataset):
     name = "mrhisum"
     description = "Mr.HiSum with its official split, from files that you supply"
     metrics = ("tau", "map50", "map15")
+    reference = Paper(
+        "Jinhwan Sul and Jihoon Han and Joonseok Lee",
+        "Mr. HiSum: A Large-scale Dataset for Video Highlight Detection and Summarization",
+        "NeurIPS",
+        2023,
+    )
     _files: dict[Path, h5py.File] | None = None
 
     def open(self) -> None:
@@ -134,7 +141,9 @@ class MrHiSum(Dataset):
         path = self._streams[name][0]
         with self._reading(path, id) as stored:
             rows = load(stored[FEATURES] if path == self._labels else stored, "steps")
-            return fit_frames(numbers(name, rows, 2).T, seconds).T
+            if len(rows := fit_frames(numbers(name, rows, 2).T, seconds).T) != seconds:
+                raise VsbenchError(f"it has {len(rows)} rows of {name}, but {seconds} s of labels")
+            return np.asarray(rows)
 
     def select(self, id: str, inputs: Inputs) -> Video:
         with self.held():

@@ -1,6 +1,7 @@
 """QVHighlights (Lei et al., NeurIPS 2021), on captions. A query with its clip counts as a video."""
 
 import json
+import math
 import zipfile
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from vsbench._util.arrays import Array
+from vsbench._util.errors import VsbenchError
+from vsbench.api.paper import Paper
 from vsbench.api.video import DETAILS, Inputs, Labels, Timeline, Video, uniform_shots
 from vsbench.data.downloads import fetch, sources_digest
 from vsbench.data.text_streams import TextStreams
@@ -20,7 +23,13 @@ SOURCE_ID_LENGTH = 11
 
 class QvHighlights(TextStreams):
     pinned = features_are_captions = True
-    metrics = ("map", "hit1", "tau")
+    metrics, main_metric = ("map", "hit1", "tau"), "map"
+    reference = Paper(
+        "Jie Lei and Tamara L. Berg and Mohit Bansal",
+        "Detecting Moments and Highlights in Videos via Natural Language Queries",
+        "NeurIPS",
+        2021,
+    )
 
     def __init__(self, *parts: str) -> None:
         self._parts = parts
@@ -31,8 +40,8 @@ class QvHighlights(TextStreams):
             else "its val part alone, to design on"
         )
         self.notices = [
-            "QVHighlights is here only as machine-made captions, and its training part has none. "
-            "Methods trained here learn from its val part, which is not the papers' training set."
+            "Methods that vsbench runs on QVHighlights see only machine-made captions, and train "
+            "on its val part, which is not the papers' training set."
         ]
 
     def open(self) -> None:
@@ -78,7 +87,10 @@ class QvHighlights(TextStreams):
         """As the official evaluator does, but not for lengths that mean another step."""
         steps = self.timeline(id).n_frames
         if not 0.9 * steps <= len(scores) <= LONGEST + 1:
-            return scores
+            raise VsbenchError(
+                f"{len(scores)} scores do not fit its {steps} steps of {STEP_SECONDS} s. "
+                f"Those from {math.ceil(0.9 * steps)} to {LONGEST + 1} are cut or padded"
+            )
         return np.pad(scores[:steps], (0, max(0, steps - len(scores))))
 
     @cached_property

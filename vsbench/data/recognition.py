@@ -7,7 +7,7 @@ from vsbench._util.arrays import Array
 from vsbench._util.errors import counted
 from vsbench.api.dataset import Dataset
 from vsbench.api.video import FRAME_SLACK
-from vsbench.data.collections import NAMES, REDUCTIONS, Member, members
+from vsbench.data.collections import NAMES, PAPERS, REDUCTIONS, Member, members
 from vsbench.data.names import plain
 
 MOST_VIDEOS = 500
@@ -78,7 +78,7 @@ def recognise(dataset: Dataset, videos: Mapping[str, Candidate]) -> None:
 def adopt(dataset: Dataset, collection: str, standard_ids: Mapping[str, str]) -> None:
     """Give a dataset its collection's rule, and note the videos that it lacks."""
     dataset.collection, dataset.reduction = collection, REDUCTIONS.get(collection, "mean")
-    dataset.standard_ids = standard_ids
+    dataset.standard_ids, dataset.reference = standard_ids, PAPERS.get(collection)
     held, numbered = set(standard_ids.values()), all(a == b for a, b in standard_ids.items())
     dataset.missing = [
         id if numbered and id not in dataset.ids else member.title

@@ -24,6 +24,7 @@ NAMED_SPLITS = {
     "cv5": "Five folds that test every video once",
     "cv5x3": "cv5 three times, dealt anew; or any other count",
     "random5": "Five independent random 80/20 draws; or any other count",
+    "all": "Train on every video and test none, for a model to release",
     "augmented": "cv5, also training on the other three standard collections",
     "transfer": "Train on the other three standard collections, test on every video",
 }
@@ -99,6 +100,8 @@ def _named(name: str, dataset: Dataset, groups: Mapping[str, str], sibling: Sibl
     kind, count = (repeated[1], int(repeated[2])) if repeated else ("cv5", 1)
     if name == "transfer":
         tests = [set(ids)]
+    elif name == "all":
+        tests = [set()]
     elif kind == "random":
         tests = [_fifth(units, draw) for draw in range(count)]
     else:

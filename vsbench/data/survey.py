@@ -41,8 +41,8 @@ class Inventory(pydantic.BaseModel):
     """The same, of what it is scored against, whatever its id and its steps."""
     groups: dict[str, str] = {}
     titles: dict[str, list[str]] = {}
-    twins: dict[str, dict[str, str]] = {}
-    """By stream: for each video that repeats an earlier one's rows, that video."""
+    checksums: dict[str, dict[str, int]] = {}
+    """By stream: one of each video's rows, by which identical videos are known."""
     widths: dict[str, int] = {}
     lacking: dict[str, set[str]] = {}
     """The videos without shots, importance (any labels), summaries, grades or a detail.
@@ -66,7 +66,6 @@ class Survey:
         self.dataset, self._cache = dataset, cache or Cache()
         # An inventory from another process says nothing about the stamp that this one sees.
         self._stamp, self._unsaved = None if known else dataset.stamp(), False
-        self._first_with: dict[object, str] = {}
         self.inventory = known or self._remembered() or Inventory()
         if not self.inventory.steps:
             self._take(self._add_collection, "Checking")
@@ -194,7 +193,7 @@ class Survey:
                 stream = part.partition("/")[2]
                 rows = _streams(video, inputs)[stream]
                 self._check_width(id, stream, rows.shape[1])
-                self._note_twin(id, part, rows)
+                self._note_checksum(id, part, rows)
 
     def _values(self, video: Video, inputs: Inputs) -> dict[str, list[Any]]:
         values = {
@@ -203,11 +202,10 @@ class Survey:
         }
         return values | {name: [getattr(video, name)] for name in inputs.details}
 
-    def _note_twin(self, id: str, part: str, rows: Array) -> None:
+    def _note_checksum(self, id: str, part: str, rows: Array) -> None:
         if (rows != rows[0]).any():  # else they are placeholders
-            checksums = part, rows.shape, zlib.crc32(rows.data), zlib.adler32(rows.data)
-            if (first := self._first_with.setdefault(checksums, id)) != id:
-                self.inventory.twins.setdefault(part, {})[id] = first
+            checksum = zlib.crc32(rows.data) << 31 ^ zlib.adler32(rows.data, len(rows))
+            self.inventory.checksums.setdefault(part, {})[id] = checksum
 
     def groups(self, stream: str = FEATURES) -> dict[str, str]:
         """The dataset's own, with identical videos joined. A pinned dataset has none of those."""
@@ -221,7 +219,10 @@ class Survey:
         def whole(group: str) -> str:
             return whole(joined[group]) if group in joined else group
 
-        for id, first in self.inventory.twins.get(stream_part(stream), {}).items():
+        first_with: dict[int, str] = {}
+        for id, checksum in self.inventory.checksums.get(stream_part(stream), {}).items():
+            if (first := first_with.setdefault(checksum, id)) == id:
+                continue
             kept = whole(groups.setdefault(first, f"the videos identical to {first}"))
             if (other := whole(groups.setdefault(id, kept))) != kept:
                 joined[other] = kept

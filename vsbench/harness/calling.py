@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from vsbench._util.arrays import Array, as_scores
@@ -12,6 +13,7 @@ from vsbench.api.method import BaseMethod, Method, SupervisedMethod
 from vsbench.api.video import Example, Labels, Video
 from vsbench.harness.context import TrainingContext
 from vsbench.harness.networks import networks
+from vsbench.harness.validation import Yardstick
 
 T = TypeVar("T")
 C = TypeVar("C", bound=TrainingContext)
@@ -70,6 +72,7 @@ def fit(
     labels: Callable[[str], Labels | None],
     ctx: TrainingContext,
     precision: str = "float32",
+    yardstick: Yardstick | None = None,
 ) -> None:
     """Trains on those of `keys` that are not among `validation`."""
 
@@ -84,10 +87,30 @@ def fit(
             ctx.rng.permutation(len(keys))  # published results follow this draw
             held = set(validation)
             train = [key for key in keys if key not in held]
-            method.fit(Lazy(train, example, steps), Lazy(validation, example, steps), ctx)
+            examples = Lazy(validation, example, steps)
+            if validation and yardstick:
+                ctx.validator = partial(_validate, method, examples, yardstick, ctx.device)
+            method.fit(Lazy(train, example, steps), examples, ctx)
         elif isinstance(method, Method):
             method.fit(Lazy(keys, video, steps), ctx)
     ctx.close_row()
+
+
+def _validate(
+    method: BaseMethod,
+    examples: Sequence[Example],
+    yardstick: Yardstick,
+    device: str,
+    metric: str | None,
+) -> tuple[str, float]:
+    modes = {layer: layer.training for net in networks(method).values() for layer in net.modules()}
+    try:
+        return yardstick.mean(
+            metric, examples, lambda each: predict(method, [each.video], 0, device)[each.video.id]
+        )
+    finally:
+        for layer, training in modes.items():
+            layer.training = training
 
 
 def predict(

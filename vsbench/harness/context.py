@@ -12,7 +12,12 @@ import numpy as np
 
 from vsbench._util.errors import VsbenchError
 from vsbench.api.context import Context
-from vsbench.harness.randomness import random_state, seed_globals, set_random_state
+from vsbench.harness.randomness import (
+    own_random_state,
+    random_state,
+    seed_globals,
+    set_random_state,
+)
 
 # Hundreds of epochs of under a second would otherwise write gigabytes.
 LARGE_CHECKPOINT, SECONDS_BETWEEN_LARGE_CHECKPOINTS = 8 * 2**20, 2
@@ -46,7 +51,11 @@ class TrainingContext(Context):
         self.history: list[dict[str, float]] = []
         self.resumed_seconds = 0.0
         self._folder, self._after_epoch = folder, after_epoch
+        self.on_epoch: Callable[[dict[str, float]], None] | None = None
+        """Hears of each epoch's row of the history."""
+        self.validator: Callable[[str | None], tuple[str, float]] | None = None
         self._loops = 0
+        self._left: tuple[dict[str, float], dict[str, float]] | None = None
         self._epoch: _Epoch | None = None
         self._sums: dict[str, Any] = {}
         self._counts: Counter[str] = Counter()
@@ -57,17 +66,37 @@ class TrainingContext(Context):
             self._sums[name] = self._sums.get(name, 0) + summand
             self._counts[name] += 1
 
-    def close_row(self, **position: float) -> None:
+    def validate(self, metric: str | None = None) -> float:
+        if self.validator is None:
+            return super().validate(metric)
+        with own_random_state(self.device):
+            name, value = self.validator(metric)
+        self.log(**{f"validation_{name}": value})
+        return value
+
+    def close_row(self) -> None:
         """Move what was logged since the last row into the history."""
+        if left := self._left:
+            self._left = None
+            self._add_row(*left)
+        self._add_row(self._take_means(), {})
+
+    def _take_means(self) -> dict[str, float]:
         means = {name: float(total) / self._counts[name] for name, total in self._sums.items()}
         self._sums.clear()
         self._counts.clear()
+        return means
+
+    def _add_row(self, means: dict[str, float], position: dict[str, float]) -> None:
         for name, mean in means.items():
             if not math.isfinite(mean):
                 where = f" in epoch {position['epoch']}" if position else ""
                 raise VsbenchError(f"training diverged{where}: {name} is {mean}")
         if means or position:
             self.history.append(means | position)
+        if position and self.on_epoch:
+            with own_random_state(self.device):
+                self.on_epoch(means | position)
 
     def epochs(self, n: int, **state: Any) -> Iterator[int]:
         from vsbench.harness import checkpoints
@@ -89,9 +118,10 @@ class TrainingContext(Context):
             self._epoch = running = _Epoch(state, within, epoch, started)
             try:
                 yield epoch
-            finally:
-                self._epoch = None
-            self.close_row(loop=loop, epoch=epoch, seconds=time.perf_counter() - running.started)
+            finally:  # after a break too. That row is added later, unless the method has raised
+                seconds, self._epoch = time.perf_counter() - running.started, None
+                self._left = self._take_means(), {"loop": loop, "epoch": epoch, "seconds": seconds}
+            self.close_row()
             started = time.perf_counter()  # so that the next row includes this checkpoint
             random = random_state(self.rng, self.device)
             if self._after_epoch:

@@ -3,6 +3,9 @@
 import importlib.util
 import random
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -68,3 +71,20 @@ def set_random_state(state: dict[str, Any], rng: np.random.Generator, device: st
     torch.set_rng_state(state["torch"])
     if state["cuda"] is not None:
         torch.cuda.set_rng_state(state["cuda"], device)
+
+
+@contextmanager
+def own_random_state(device: str) -> Iterator[None]:
+    """What the block seeds or draws leaves the global generators as they were."""
+    if "torch" in sys.modules:
+        unused = np.random.default_rng(0)
+        state = random_state(unused, device)
+        restore = [partial(set_random_state, state, unused, device)]
+    else:
+        restore = [partial(random.setstate, random.getstate())]
+        restore += [partial(np.random.set_state, np.random.get_state())]  # noqa: NPY002
+    try:
+        yield
+    finally:
+        for step in restore:
+            step()

@@ -14,21 +14,24 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
+from vsbench._util.arrays import Array
 from vsbench._util.digest import digest
 from vsbench._util.errors import VsbenchError, explain
 from vsbench._util.files import write_text
 from vsbench.api.method import BaseMethod
+from vsbench.api.protocol import Protocol
 from vsbench.api.video import Labels, Video
 from vsbench.data.formats.predictions import Predictions
 from vsbench.data.survey import Survey
 from vsbench.harness import calling
 from vsbench.harness.context import TrainingContext
 from vsbench.harness.networks import copy_of
+from vsbench.harness.validation import Yardstick
 from vsbench.harness.weights import save_weights
 from vsbench.jobs.job import Job
 from vsbench.provenance.code import Code, named_files
 from vsbench.provenance.modules import own_files
-from vsbench.registry import Registry
+from vsbench.registry import IN_PYTHON, Registry
 from vsbench.store.records import Record
 from vsbench.training.device import resolve_device, resolve_precision
 
@@ -192,7 +195,21 @@ class _Attempt:
         keys, validation = job.videos.training_keys, job.videos.validation
         steps = own.inventory.steps | {k: s.inventory.steps[id] for k, (s, id) in others.items()}
         self._products_before = _products_so_far()
-        calling.fit(self.method, keys, steps, validation, video, labels, ctx, self.precision)
+        dataset, registry = own.dataset, self.registry
+
+        def frame_times(key: str) -> Array | None:
+            survey, id = others.get(key, (own, key))
+            return survey.dataset.frame_times(id)
+
+        yardstick = Yardstick(
+            lambda name: registry.entry("metric", name or dataset.main_metric).item,
+            Protocol(reduction=dataset.reduction),
+            frame_times,
+        )
+        ctx.on_epoch = lambda row: registry.call("epoch_finished", job=job.identity, values=row)
+        calling.fit(
+            self.method, keys, steps, validation, video, labels, ctx, self.precision, yardstick
+        )
         self._note_rounding()
         save_weights(self.method, self.draft.path, self.with_torch)
         self.draft.write_history(ctx.history)
@@ -228,7 +245,7 @@ class _Attempt:
     def _packages(self) -> dict[str, str]:
         names = ["vsbench", "numpy", *(name for name in ("torch", "numba") if name in sys.modules)]
         plugin = self.registry.entry("method", self.job.info.method).package
-        if plugin not in [file.name for file in self.job.plugins]:
+        if plugin not in [IN_PYTHON, *(file.name for file in self.job.plugins)]:
             names.append(plugin)
         versions = {name: metadata.version(name) for name in names}
         return {"python": platform.python_version()} | versions

@@ -85,7 +85,8 @@ def dispatch(
                 progress.ended(job, cause)
                 if cause is None and (record := job.record()):
                     on_done(job)
-                    registry.job_finished(record.model_dump(mode="json"), job.folder.path)
+                    stored = record.model_dump(mode="json")
+                    registry.call("job_finished", record=stored, folder=job.folder.path)
                 else:
                     failed.append((job, cause))
             progress.tick()

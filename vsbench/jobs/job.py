@@ -2,6 +2,7 @@
 
 import contextlib
 from pathlib import Path
+from typing import Any
 
 import pydantic
 
@@ -53,6 +54,18 @@ class Job(pydantic.BaseModel):
 
     def __str__(self) -> str:
         return f"{self.info.method} on {self.data.name}, fold {self.fold}, seed {self.seed}"
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """What plugins hear of it while it runs."""
+        made = self.info.model_dump(mode="json", include={"method", "version", "options"})
+        return {
+            "id": self.id,
+            **made,
+            "dataset": self.data.name,
+            "fold": self.fold,
+            "seed": self.seed,
+        }
 
     @property
     def folder(self) -> JobFolder:

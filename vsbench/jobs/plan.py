@@ -1,20 +1,25 @@
 """Checking a request in full, before any training, and turning it into jobs."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+import copy
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 from vsbench._util.errors import VsbenchError, about, some, unknown
 from vsbench._util.files import PathLike, listed, relative
+from vsbench.api.dataset import Dataset
 from vsbench.api.method import BaseMethod, SupervisedMethod
 from vsbench.api.protocol import CHECKPOINTS
 from vsbench.api.video import DETAILS, FEATURES, Inputs
+from vsbench.data.folds import Splits
+from vsbench.data.formats.hdf5 import Hdf5Dataset
 from vsbench.data.splits import make_splits
 from vsbench.data.survey import Survey
 from vsbench.data.task import Task, make_task
+from vsbench.data.text_streams import SOURCES
+from vsbench.data.transfer import check_alike, trained_on
 from vsbench.jobs.job import Job, Settings
 from vsbench.provenance.code import CALLERS, Traced, named_files, trace
 from vsbench.registry import Registry
@@ -23,26 +28,6 @@ from vsbench.store.folders import Damaged, Store
 from vsbench.store.records import DataInfo, Experiment, MethodInfo
 
 MOST_SEEDS = 1000
-
-
-def configure(
-    registry: Registry, names: Sequence[str], options: Mapping[str, Any]
-) -> list[BaseMethod]:
-    """An option goes to each method that has it; METHOD.OPTION goes to that method alone."""
-    classes = {name: registry.method(name) for name in names}
-    given: dict[str, dict[str, Any]] = {name: {} for name in classes}
-    for key in sorted(options, key=lambda key: "." in key):
-        target, _, option = key.rpartition(".")
-        if target and target not in classes:
-            raise unknown("method of this run", target, classes)
-        fields = {n: cls.Options.model_fields for n, cls in classes.items() if target in ("", n)}
-        takers = [name for name in fields if option in fields[name]]
-        if not takers:
-            known = dict.fromkeys(field for name in fields for field in fields[name])
-            raise unknown(f"{some(fields)} option", option, known)
-        for name in takers:
-            given[name][option] = options[key]
-    return [cls(**given[name]) for name, cls in classes.items()]
 
 
 @dataclass
@@ -67,9 +52,10 @@ class Planner:
         self,
         registry: Registry,
         store: Store,
-        dataset: PathLike,
+        dataset: PathLike | Dataset,
         splits: PathLike = "default",
         features: str = FEATURES,
+        train_on: Sequence[PathLike | Dataset] = (),
     ) -> None:
         self.registry, self.store, self.features = registry, store, features
         found = registry.locate(dataset)
@@ -82,6 +68,7 @@ class Planner:
         names = sorted({name for fold in self.splits.folds for name in fold.extra})
         self._specs = {name: registry.places.get(name, name) for name in names}
         self.extra = {n: Survey(registry.dataset(s), store.cache) for n, s in self._specs.items()}
+        self._train_on(train_on)
 
         tested = (id for fold in self.splits.folds for id in fold.test)
         if untestable := [id for id in tested if id in inventory.without("shots")]:
@@ -90,6 +77,29 @@ class Planner:
                 "cannot be tested without shots (the key change_points)"
             )
 
+    def _train_on(self, given: Sequence[PathLike | Dataset]) -> None:
+        places = map(self.registry.locate, given)
+        specs = dict.fromkeys(p if isinstance(p, str) else str(p.resolve()) for p in places)
+        others = {
+            spec: Survey(self.registry.dataset(spec), self.store.cache)
+            for spec in specs
+            if spec != self.spec
+        }
+        if others:
+            jointly = self.spec in specs
+            self.splits = trained_on(self.splits, self.survey, list(others.values()), jointly)
+        for spec, survey in others.items():
+            self._specs[survey.dataset.name], self.extra[survey.dataset.name] = spec, survey
+
+    @property
+    def spec(self) -> str:
+        return str(self.path or self.dataset.name)
+
+    def with_splits(self, splits: Splits) -> "Planner":
+        other = copy.copy(self)
+        other.splits = splits
+        return other
+
     @property
     def surveys(self) -> list[Survey]:
         return [self.survey, *self.extra.values()]
@@ -97,21 +107,20 @@ class Planner:
     def task(self, inputs: Inputs, supervised: bool) -> Task:
         for dataset in (survey.dataset for survey in self.surveys):
             streams = dataset.stream_spaces()
-            for name in (inputs.features, *inputs.streams):
-                if streams and name not in streams:
-                    pick = "Pick one with --features, or add" if name == inputs.features else "Add"
-                    raise VsbenchError(
-                        f"{dataset.name} has no stream {name}, only {some(streams)}. "
-                        f"{pick} it with `vsbench data import --stream`"
+            absent = [name for name in (inputs.features, *inputs.streams) if name not in streams]
+            if streams and absent:
+                advice = ["Pick one with --features."] * (inputs.features in absent)
+                if isinstance(dataset, Hdf5Dataset) and not dataset.pinned:
+                    advice += ["Add a stream with `vsbench data import --stream`."]
+                    advice += ["vsbench.embed_text makes rows of text."] * bool(
+                        SOURCES.keys() & {*absent}
                     )
+                lack = f"{dataset.name} has no stream {' or '.join(absent)}, only {some(streams)}."
+                raise VsbenchError(" ".join([lack, *advice]).removesuffix("."))
         location = relative(self.path, self.store.folder) if self.path else None
         task = make_task(self.survey, self.extra, self.splits, inputs, supervised, location)
-        for name, other in self.extra.items():
-            if (width := other.inventory.widths[inputs.features]) != task.features.width:
-                raise VsbenchError(
-                    f"the feature spaces of {self.dataset.name} and {name} differ: "
-                    f"{task.features.width} and {width} dimensions"
-                )
+        for other in self.extra.values():
+            check_alike(self.survey, other, inputs)
         return task
 
     def plan(self, method: BaseMethod, seeds: int, settings: Settings) -> Plan:
@@ -130,11 +139,10 @@ class Planner:
         changed = method.options.model_dump(mode="json", exclude_defaults=True)
         task = self._checked_task(method, traced)
         experiment = Experiment(**dict(info), **dict(task), changed_options=changed)
-        kin = self.kin_of(experiment, self._stored)
-        own = (other.id for other in kin if other.place == experiment.place)
-        experiment.id = next(own, None) or keys.experiment_name(experiment)
+        kin, earlier = self.kin_of(experiment, self._stored), self.stored_twin(experiment)
+        experiment.id = earlier.id if earlier else keys.experiment_name(experiment)
 
-        spec, jobs = str(self.path or self.dataset.name), []
+        spec, jobs = self.spec, []
         inventories = {self._specs[name]: survey.inventory for name, survey in self.extra.items()}
         for fold, videos in enumerate(self.splits.folds):
             held = []
@@ -173,6 +181,10 @@ class Planner:
     def _stored(self) -> list[Experiment]:
         return self.store.experiments()
 
+    def stored_twin(self, experiment: Experiment) -> Experiment | None:
+        kin = self.kin_of(experiment, self._stored)
+        return next((other for other in kin if other.place == experiment.place), None)
+
     def kin_of(self, experiment: Experiment, others: Sequence[Experiment]) -> list[Experiment]:
         """Those that ask the same of the same data, wherever its file was."""
         key = keys.experiment_key(experiment)
@@ -199,10 +211,8 @@ class Planner:
 
     def declare(self, plan: Plan) -> None:
         """Store the experiment, and take over what an earlier vsbench did of it."""
-        experiment, item = (
-            plan.experiment,
-            self.registry.entry("method", plan.experiment.method).item,
-        )
+        experiment = plan.experiment
+        item = self.registry.entry("method", experiment.method).item
         for old in self.kin_of(experiment, self._stored):
             if old.released_content and old.source == migrations.released_source(item):
                 if old.id == experiment.id and old.seeds > experiment.seeds:
@@ -231,6 +241,8 @@ class Planner:
                 )
         if method.trains():
             self._check_training_videos(method.name, supervised)
+        elif not any(fold.test for fold in self.splits.folds):
+            raise VsbenchError(f"{method.name} does not train, and these splits test no video")
         return task
 
     def _check_training_videos(self, name: str, supervised: bool) -> None:

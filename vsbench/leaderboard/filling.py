@@ -4,13 +4,14 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError, about, unknown
 from vsbench._util.files import PathLike, listed
 from vsbench.api.method import BaseMethod
 from vsbench.jobs.dispatch import dispatch, settings_for
 from vsbench.jobs.execution import Execution
 from vsbench.jobs.job import Job, Settings
-from vsbench.jobs.plan import configure
+from vsbench.jobs.options import configure
 from vsbench.leaderboard.board import Board, jobs_of
 from vsbench.leaderboard.suites import read_suite
 from vsbench.registry import Registry
@@ -73,6 +74,7 @@ class _Filling:
             self.board.enter_whole(run.experiment, jobs_of(run))
 
 
+@checked
 def run_leaderboard(
     suites: str | Iterable[str],
     folder: PathLike = "leaderboards",
@@ -92,7 +94,11 @@ def run_leaderboard(
         plugins: Python files to load beside the installed plugins.
         **execution: As for `benchmark`.
     """
-    registry, store, where = Registry(plugins), Store(runs), Execution(**execution)
+    registry, store, where = (
+        Registry(plugins),
+        Store(runs),
+        Execution.of(execution, run_leaderboard),
+    )
     chosen = [read_suite(folder, name) for name in dict.fromkeys(listed(suites))]
     only, known = listed(methods), [entry.name for suite in chosen for entry in suite.methods]
     for name in set(only) - set(known):
@@ -101,7 +107,7 @@ def run_leaderboard(
     for suite in chosen:
         entries = [entry for entry in suite.methods if not only or entry.name in only]
         with about(suite.file):
-            configured = [(configure(registry, [e.name], e.options)[0], e.seeds) for e in entries]
+            configured = [(configure(registry, e.name, e.options), e.seeds) for e in entries]
         board = Board(suite, registry, store)
         fillings += [_Filling(board, *method, settings_for(where)) for method in configured]
 

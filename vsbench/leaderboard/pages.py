@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError, about, some, unknown
 from vsbench._util.files import PathLike, listed, write_text
 from vsbench.api.protocol import CHECKPOINTS
@@ -15,6 +16,8 @@ from vsbench.data.splits import make_splits
 from vsbench.data.survey import Survey
 from vsbench.leaderboard.headline import Headline, with_headline
 from vsbench.leaderboard.quoted import Quoted, quoted_section
+from vsbench.leaderboard.site import pages as site
+from vsbench.leaderboard.site.views import SuiteView
 from vsbench.leaderboard.studies import Study, study_sections
 from vsbench.leaderboard.suites import Suite, read_definition, read_suites
 from vsbench.registry import Registry
@@ -28,30 +31,38 @@ from vsbench.report.blocks import (
     metric_header,
 )
 from vsbench.report.formats import escape_markdown, sections_as_markdown
-from vsbench.report.html import page
 from vsbench.results.aggregation import score_runs
 from vsbench.results.comparisons import correct_over_tables, groups
 from vsbench.results.evaluator import Evaluator
 from vsbench.results.result import Result
+from vsbench.results.stored import introduce
 from vsbench.store.query import Run, data_changes, load_run
 
 log = logging.getLogger("vsbench")
 GENERATED = "<!-- Made by `vsbench leaderboard build`. -->"
 
 
+@checked
 def build_leaderboard(
-    folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
+    folder: PathLike = "leaderboards",
+    *,
+    annotations: bool = False,
+    plugins: Iterable[PathLike] = (),
 ) -> list[Path]:
-    """Write the Markdown pages, index.html and a README's table. Returns the paths that changed.
+    """Write the Markdown pages, the site and a README's table. Returns the paths that changed.
 
     Args:
         folder: The folder of the suites' files.
+        annotations: Also write them for the site's video view, where git passes them over.
         plugins: Python files to load beside the installed plugins.
     """
-    pages = _pages(Path(folder), Registry(plugins), cached=True)
+    pages = _pages(Path(folder), Registry(plugins), cached=True, annotations=annotations)
     changed = [path for path, text in pages.items() if _stored(path) != text]
     for path in changed:
         write_text(path, pages[path])
+    for pattern in site.MADE:
+        for path in set(Path(folder, site.FOLDER).glob(pattern)) - pages.keys():
+            path.unlink()
     return changed
 
 
@@ -59,6 +70,7 @@ def _stored(path: Path) -> str:
     return path.read_text("utf-8") if path.exists() else ""
 
 
+@checked
 def verify_leaderboard(
     folder: PathLike = "leaderboards", *, plugins: Iterable[PathLike] = ()
 ) -> None:
@@ -96,6 +108,8 @@ def _check_entry(suite: Suite, entry: Run, registry: Registry) -> None:
         versions = f"version {made.version} of {made.method}, which is now at {method.version}"
         raise VsbenchError(f"{suite.name} has {versions}. {again}")
     with about(f"{suite.name}: {made.label}"):
+        if made.tuning:  # its label holds the grid, which no method takes as options
+            return
         options = method.validate_options(made.changed_options)
     changed = options.model_dump(mode="json", exclude_defaults=True)
     if changed != made.changed_options or not made.agrees_with(options.model_dump(mode="json")):
@@ -130,8 +144,9 @@ def _score(suite: Suite, registry: Registry, cached: bool) -> list[Result]:
                 raise VsbenchError(
                     f"{entry.label} was made on other data or splits than the suite's"
                 )
-        metrics = registry.metrics([*listed(dataset.metrics), suite.rank_by])
+        metrics = registry.metrics([*listed(dataset.metrics), suite.rank_by or dataset.main_metric])
     results = score_runs(Evaluator(survey, suite.protocol, metrics, cache), runs)
+    introduce((result for result in results if result.origin == "vsbench"), registry)
     correct_over_tables(results)
     return groups(results, suite.rank_by)[0]
 
@@ -159,9 +174,8 @@ def _suite_section(suite: Suite, results: Sequence[Result]) -> Section:
     blocks.append(
         Block("How each entry was made", header, list(map(_provenance, results)), text_columns=5)
     )
-    paragraphs = [
-        f"{heading(results)}. Protocol: {results[0].protocol}. Ordered by {suite.rank_by}."
-    ]
+    order = suite.rank_by or results[0].main_metric
+    paragraphs = [f"{heading(results)}. Protocol: {results[0].protocol}. Ordered by {order}."]
     if absent := [
         entry.name for entry in suite.methods if entry.name not in {r.method for r in results}
     ]:
@@ -203,7 +217,9 @@ def _boards_of(
     return {name: boards[name] for name in suites}
 
 
-def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
+def _pages(
+    folder: Path, registry: Registry, cached: bool, annotations: bool = False
+) -> dict[Path, str]:
     suites = read_suites(folder)
     boards = {name: _score(suite, registry, cached) for name, suite in suites.items()}
     order = sorted(suites, key=lambda name: not boards[name])
@@ -238,13 +254,13 @@ def _pages(folder: Path, registry: Registry, cached: bool) -> dict[Path, str]:
             "# Leaderboards",
             "",
             *links,
-            "- [All of these on one page](index.html)",
+            "- [The site](index.html): all of these, with ranks, plots, audits and downloads",
             "",
         ]
     )
-    everything = [section for sections in contents.values() for section in sections]
+    views = [SuiteView(suites[name], boards[name]) for name in order if boards[name]]
+    texts = {name: sections for name, sections in contents.items() if name not in suites}
+    files = site.site_files(views, [name for name in order if not boards[name]], texts)
+    files |= site.local_files(views) if annotations else {}
     pages |= {folder / f"{name}.md": _markdown(sections) for name, sections in contents.items()}
-    return pages | {
-        folder / "README.md": index,
-        folder / "index.html": page("vsbench leaderboards", everything) + "\n",
-    }
+    return pages | {folder / "README.md": index} | {folder / name: files[name] for name in files}

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError, some
 from vsbench._util.files import PathLike, listed
 from vsbench._util.models import validated
@@ -21,6 +22,7 @@ from vsbench.store.records import DataInfo, Experiment, MethodInfo, Record
 log = logging.getLogger("vsbench")
 
 
+@checked
 def add_run(
     suite: str,
     method: str,
@@ -87,6 +89,7 @@ def _the_run(board: Board, query: Query, method: str) -> Run:
     return current[0]
 
 
+@checked
 def add_predictions(
     suite: str,
     scores: PathLike | Iterable[PathLike],

@@ -45,7 +45,7 @@ class Suite(Definition):
     features: str = FEATURES
     splits: str = "default"
     protocol: Protocol = Protocol()
-    rank_by: str = "tau"
+    rank_by: str | None = None
     methods: list[SuiteMethod] = []
 
     @pydantic.field_validator("protocol", mode="before")

@@ -19,6 +19,7 @@ import pydantic
 
 from vsbench._util.digest import digest
 from vsbench._util.files import absolute, relative
+from vsbench.provenance.live import LiveCode, is_live
 from vsbench.provenance.modules import (
     CORE,
     drop_outdated_bytecode,
@@ -31,11 +32,15 @@ from vsbench.provenance.syntax import Syntax, read_syntax
 
 PLUGIN = ""
 """Stands for the name of the module that registers the method, wherever that is."""
-CALLERS = tuple(f"{CORE}.harness.{n}" for n in ("calling", "context", "networks", "randomness"))
+LIVE = "<live>"
+"""Stands for code that has no file, and so is never found to have changed."""
+CALLERS = tuple(
+    f"{CORE}.harness.{n}" for n in ("calling", "context", "networks", "randomness", "validation")
+)
 """What every method runs within. Their own imports are not followed."""
 UNCOUNTED = (
     *("numpy", "scipy", "torch", "numba", "pydantic"),  # records have their versions
-    *(f"{CORE}.api.{name}" for name in ("hooks", "dataset", "extractor")),
+    *(f"{CORE}.api.{name}" for name in ("hooks", "dataset", "extractor", "paper")),
     *(f"{CORE}._util.{name}" for name in ("errors", "files", "limits", "compiling")),
 )
 IMPORTS_UNSEEN = {"import_module", "__import__", "spec_from_file_location", "run_path", "sys.path"}
@@ -147,9 +152,20 @@ class Traced:
 
 
 def trace(cls: type, plugin: Path | None, folder: Path, callers: Iterable[str] = ()) -> Traced:
-    traced, own = Traced(), {CORE}
-    roots = [base.__module__ for base in cls.__mro__ if base.__module__ != "builtins"]
+    traced, own, live = Traced(), {CORE}, plugin is None
+    bases = [base for base in cls.__mro__ if base.__module__ != "builtins"]
+    roots = [base.__module__ for base in bases if not (live and is_live(base))]
     own |= {name.partition(".")[0] for name in roots}
+    if live and is_live(cls):
+        found = LiveCode.of(cls)
+        traced.code.modules[LIVE], traced.words = Part(content=found.content), set(found.words)
+        roots += sorted(found.modules - {"__main__"})
+        roots += [
+            f"{m}.{w}"
+            for m in sorted(found.modules)
+            for w in sorted(found.words)
+            if w.isidentifier()
+        ]
     waiting = [(name, False) for name in roots]
 
     def read(name: str, path: Path, package: str) -> None:

@@ -19,13 +19,16 @@ from vsbench.report.blocks import (
     p_value,
     remarks,
 )
-from vsbench.results.comparisons import difference_samples, differences, qualified
+from vsbench.results.comparisons import Standing, differences, qualified
 from vsbench.results.result import Result
 
 
 def audit_sections(
-    result: Result, protocols: Mapping[str, Result], entries: Sequence[Result] | None
+    result: Result,
+    protocols: Mapping[str, Result] | None,
+    standings: Mapping[Metric, Standing] | None,
 ) -> list[Section]:
+    """Without `protocols` that part is left out. Without `standings` there is no leaderboard."""
     metrics = [metric for metric in result.metrics if metric.name in result.estimates]
     about = f"{heading([result])}. Protocol: {result.protocol}."
     notes = " ".join([*remarks(result, [result]), *result.notices])
@@ -34,8 +37,8 @@ def audit_sections(
         Section(f"Audit of {result.label}", [about, *verdicts, *filter(None, [notes])]),
         _sources(result, metrics),
         _stability(result, metrics),
-        _protocols(result, protocols),
-        _standing(result, metrics, entries),
+        *([] if protocols is None else [_protocols(result, protocols)]),
+        _standing(result, standings),
     ]
 
 
@@ -138,23 +141,18 @@ def _protocols(result: Result, others: Mapping[str, Result]) -> Section:
     return Section(title, [text], [Block("", ["protocol", *metric_header([metric])], table)])
 
 
-def _standing(
-    result: Result, metrics: Sequence[Metric], entries: Sequence[Result] | None
-) -> Section:
+def _standing(result: Result, standings: Mapping[Metric, Standing] | None) -> Section:
     title = "Where does it stand on the leaderboard?"
-    if entries is None:
+    if standings is None:
         return Section(
             title, ["There is no folder of leaderboards here. Name one: --leaderboards."]
         )
     if reason := _why_unranked(result):
         return Section(title, [f"It is not ranked, since {reason}."])
     sentences = []
-    for metric in metrics:
-        samples = [(entry, difference_samples(result, entry, metric.name)) for entry in entries]
-        rivals = [entry for entry, found in samples if found]
-        if not rivals:
+    for metric, tests in standings.items():
+        if not (rivals := [entry for entry, _ in tests]):
             continue
-        tests = list(zip(rivals, paired([found for _, found in samples if found]), strict=True))
         clear = [
             (qualified(e, rivals), t.value) for e, t in tests if t.p is not None and t.p < ALPHA
         ]
@@ -168,7 +166,7 @@ def _standing(
         )
     if not sentences:
         return Section(title, ["No entry is on these videos with the same labels and shots."])
-    if any(entry.ranking != result.ranking for entry in entries):
+    if any(entry.ranking != result.ranking for tests in standings.values() for entry, _ in tests):
         sentences.append("The entries' features or splits may differ from its own.")
     return Section(title, sentences)
 

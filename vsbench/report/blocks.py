@@ -10,8 +10,9 @@ from vsbench.api.video import FEATURES
 from vsbench.evaluation.statistics import ALPHA, Difference
 from vsbench.results.aggregation import ALIKE_FROM, FLAT_BELOW
 from vsbench.results.result import Result
+from vsbench.store.records import Tuning, method_label
 
-FEW_VIDEOS = 5
+FEW_VIDEOS, MOST_FOLDS_SHOWN = 5, 6
 MEANINGS = {
     "f1": "F: overlap with annotators' summaries, in percent.",
     "tau": "tau: Kendall's rank correlation with annotators.",
@@ -41,6 +42,12 @@ class Block:
     notes: list[str] = field(default_factory=list)
     text_columns: int = 1
     """The leading columns that hold names. The rest hold numbers."""
+    spans: list[tuple[str, int]] = field(default_factory=list)
+    """Titles above the header, each over so many columns."""
+    headings: dict[int, str] = field(default_factory=dict)
+    """By the number of the row that starts a part. An empty one only sets it apart."""
+    bold: set[tuple[int, int]] = field(default_factory=set)
+    """Cells, by row and column."""
 
 
 @dataclass
@@ -144,15 +151,15 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
         yield f"Stale, so not ranked: {result.stale_reason} {since}. Run it again."
     if result.checkpoint == "test":
         yield "Not ranked: its epoch was chosen on the test videos."
-    if result.changed_options:
-        yield f"Options: {result.label.removeprefix(result.method + ' ')}"
     if any(other.label == result.label and other.version != result.version for other in group):
         yield f"Version {result.version}."
     if result.folder and any(other.folder != result.folder for other in group):
         yield f"From {result.folder}."
     if result.streams:
         yield f"Also takes: {', '.join(result.streams)}."
-    if provenance and result.supervised:
+    if result.tuning:
+        yield "Used labels: each fold's setting was chosen on its validation videos."
+    elif provenance and result.supervised:
         yield "Trained with labels."
     if provenance and len(result.devices) > 1:
         yield f"Its jobs ran in different ways: {'; '.join(result.devices)}."
@@ -174,8 +181,10 @@ def remarks(result: Result, group: Sequence[Result], provenance: bool = True) ->
     if result.constant_videos:
         videos = counted(result.constant_videos, "video")
         yield f"Constant scores on {videos}, where any correlation with them counts as 0."
-    if result.estimates and result.n_videos < FEW_VIDEOS:
-        yield "Too few videos for a useful interval."
+    units = max((len(set(e.sample.units.tolist())) for e in result.estimates.values()), default=0)
+    if 0 < units < FEW_VIDEOS:
+        related = f": they come from {counted(units, 'group')}" if units < result.n_videos else ""
+        yield f"Too few videos for a useful interval{related}."
 
 
 def marked_names(group: Sequence[Result], provenance: bool = True) -> tuple[list[str], list[str]]:
@@ -188,7 +197,7 @@ def marked_names(group: Sequence[Result], provenance: bool = True) -> tuple[list
             for text in remarks(result, group, provenance)
         )
         seeds = f" x{result.seeds}" if (result.seeds or 1) > 1 else ""
-        names.append(result.method + seeds + (f" ({','.join(map(str, marks))})" if marks else ""))
+        names.append(result.label + seeds + (f" ({','.join(map(str, marks))})" if marks else ""))
     return names, [f"({mark}) {text}" for text, mark in numbers.items()]
 
 
@@ -219,8 +228,11 @@ def result_blocks(
         Block("", ["method", *metric_header(part)], [[n, *metric_cells(r, part)] for n, r in rows])
         for part in parts
     ]
-    blocks[0].title, blocks[0].subtitle = heading(group), f"Protocol: {group[0].protocol}"
+    blocks[0].title = heading(group)
+    if not all(metric.order_only for metric in metrics) or group[0].protocol.average != "videos":
+        blocks[0].subtitle = f"Protocol: {group[0].protocol}"
     blocks[-1].notes = group_notes(group, row_notes)
+    blocks += [_tuning_block(result, result.tuning) for result in group if result.tuning]
     if spread:
         blocks += [spread_block(rows, part) for part in parts]
     if compared := [(name, result) for name, result in rows if result.differences]:
@@ -228,6 +240,28 @@ def result_blocks(
     if tracked := [(name, result) for name, result in rows if result.best_epoch_gain]:
         blocks.append(_best_epoch_block(tracked, metrics))
     return blocks
+
+
+def _tuning_block(result: Result, tuning: Tuning) -> Block:
+    known = next((metric for metric in result.metrics if metric.name == tuning.metric), None)
+    folds = range(len(tuning.values) if len(tuning.values) <= MOST_FOLDS_SHOWN else 0)
+
+    def cell(value: float | None) -> str:
+        return "n/a" if value is None else f"{value:z.{known.digits if known else 3}f}"
+
+    header = ["setting", *(f"fold {fold}" for fold in folds), "mean", "chosen"]
+    title = f"{result.label}: {label(known) if known else tuning.metric} on the validation videos"
+    block = Block(
+        title, header, [], "Each fold takes its best setting. These are not test results."
+    )
+    for index, setting in enumerate(tuning.settings):
+        values = [row[index] for row in tuning.values]
+        done = [value for value in values if value is not None]
+        cells = [*values[: len(folds)], sum(done) / len(done) if done else None]
+        name = method_label("", setting).strip()
+        block.rows.append([name, *map(cell, cells), str(tuning.chosen.count(index))])
+        block.bold |= {(index, 1 + fold) for fold in folds if tuning.chosen[fold] == index}
+    return block
 
 
 def spread_block(rows: Sequence[tuple[str, Result]], metrics: Sequence[Metric]) -> Block:

@@ -5,7 +5,8 @@ import io
 import json
 import re
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from tabulate import tabulate
@@ -17,6 +18,7 @@ NARROWEST_NAME = 12
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\textasciitilde{}", "±": r"$\pm$"}
+    | {"†": r"$^\dagger$"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}  # after a row's end these would be its arguments
 )
@@ -26,21 +28,30 @@ def one_line(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]+", " ", text)
 
 
-def _table(block: Block, tablefmt: str, escape: Callable[[str], str]) -> str:
-    alignment = ["left" if i < block.text_columns else "right" for i in range(len(block.header))]
-    rows = [[escape(one_line(cell)) for cell in row] for row in [block.header, *block.rows]]
-    return tabulate(
-        rows,
-        "firstrow",
-        tablefmt,
-        disable_numparse=True,
-        colalign=alignment if block.rows else None,
-    )
+def _cells(block: Block, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    """The rows, with `bold` around the marked cells."""
+    return [
+        [
+            (bold if (number, column) in block.bold else "{}").format(escape(one_line(cell)))
+            for column, cell in enumerate(row)
+        ]
+        for number, row in enumerate(block.rows)
+    ]
+
+
+def _flat(block: Block, escape: Callable[[str], str], bold: str, heading: str) -> list[list[str]]:
+    """The header and rows, for a format that cannot join cells."""
+    rows = [[escape(one_line(cell)) for cell in block.header]]
+    for number, row in enumerate(_cells(block, escape, bold)):
+        if (title := block.headings.get(number)) is not None:
+            rows.append([title and heading.format(title), *[""] * (len(row) - 1)])
+        rows.append(row)
+    return rows
 
 
 def as_text(block: Block) -> str:
     """Laid out here, since tabulate pads every heading and would pass 100 columns."""
-    rows = [list(map(one_line, row)) for row in [block.header, *block.rows]]
+    rows = _flat(block, str, "[{}]", "{}:")
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     wrapped = max(range(block.text_columns), key=widths.__getitem__)
     excess = sum(widths) + 2 * (len(widths) - 1) - WIDTH
@@ -54,6 +65,10 @@ def as_text(block: Block) -> str:
         for line in textwrap.wrap(one_line(text), WIDTH)
     ]
     lines += [""] if lines else []
+    if block.spans:
+        columns = iter(widths)
+        spans = ((one_line(t), sum(islice(columns, n)) + 2 * (n - 1)) for t, n in block.spans)
+        lines.append("  ".join(title.center(width) for title, width in spans).rstrip())
     for row in rows:
         parts = textwrap.wrap(row[wrapped], widths[wrapped]) or [""]
         for number, part in enumerate(parts):
@@ -75,10 +90,20 @@ def escape_markdown(text: str) -> str:
 
 
 def as_markdown(block: Block) -> str:
+    rows = _flat(block, escape_markdown, "**{}**", "*{}*")
+    for column, title in enumerate(title for title, count in block.spans for _ in range(count)):
+        rows[0][column] = f"{escape_markdown(title)} {rows[0][column]}".strip()
+    alignment = ["left" if i < block.text_columns else "right" for i in range(len(block.header))]
     parts = [
         block.title and f"**{escape_markdown(block.title)}**",
         escape_markdown(block.subtitle),
-        _table(block, "pipe", escape_markdown),
+        tabulate(
+            rows,
+            "firstrow",
+            "pipe",
+            disable_numparse=True,
+            colalign=alignment if block.rows else None,
+        ),
         "\n".join(f"- {escape_markdown(note)}" for note in block.notes),
     ]
     return "\n\n".join(filter(None, parts))
@@ -102,17 +127,50 @@ def sections_as_text(sections: Sequence[Section]) -> str:
     return "\n\n".join(parts)
 
 
-def as_latex(block: Block) -> str:
-    def escape(text: str) -> str:
-        return one_line(text).translate(_LATEX)
+def escape_latex(text: str) -> str:
+    return one_line(text).translate(_LATEX)
 
+
+def _latex_cell(text: str) -> str:
+    return re.sub(r"^-(?=[\d.])", "$-$", escape_latex(text))
+
+
+def as_latex(block: Block) -> str:
+    """A paper's table, which has spans, needs booktabs. The others need no package."""
+    top, middle, bottom = (
+        [f"\\{r}rule" for r in ("top", "mid", "bottom")] if block.spans else [r"\hline"] * 3
+    )
+    count, lines, start = len(block.header), [top], 1
+
+    def row(cells: Iterable[str]) -> str:
+        return " & ".join(cells) + r" \\"
+
+    if block.spans:
+        lines.append(row(rf"\multicolumn{{{n}}}{{c}}{{{escape_latex(t)}}}" for t, n in block.spans))
+    for title, width in block.spans:
+        lines += [rf"\cmidrule(lr){{{start}-{start + width - 1}}}"] * bool(title)
+        start += width
+    lines.append(row(map(escape_latex, block.header)))
+    for number, cells in enumerate(_cells(block, _latex_cell, r"\textbf{{\boldmath {}}}")):
+        lines += [middle] * (number == 0 or number in block.headings)
+        if title := block.headings.get(number, ""):
+            lines.append(row([rf"\multicolumn{{{count}}}{{l}}{{\textit{{{title}}}}}"]))
+        lines.append(row(cells))
     caption = ". ".join(filter(None, (block.title, block.subtitle.rstrip("."))))
+    notes = (
+        rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {escape_latex(' '.join(block.notes))}}}"
+    )
     return "\n".join(
         [
+            *[r"% Needs \usepackage{booktabs}"] * bool(block.spans),
             r"\begin{table*}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            rf"\caption{{{escape(' '.join([caption + '.', *block.notes]))}}}",
-            _table(block, "latex_raw", escape),
+            *[rf"\caption{{{escape_latex(caption)}.}}"] * bool(caption),
+            rf"\begin{{tabular}}{{{('l' * block.text_columns).ljust(count, 'r')}}}",
+            *lines,
+            bottom,
+            r"\end{tabular}",
+            *[notes] * bool(block.notes),
             r"\end{table*}",
         ]
     )

@@ -12,21 +12,30 @@ from vsbench.report.blocks import Section, result_blocks
 from vsbench.report.per_video import per_video_blocks, video_title
 from vsbench.report.plots import comparison_figure
 from vsbench.report.timeline import annotation, scaled, selection
+from vsbench.results.comparisons import groups
 from vsbench.results.result import Result
 
 MOST_TIMELINES = 200
 WIDTH, HEIGHT, MOST_POINTS = 1000, 40, 500
 
 
-def page(title: str, sections: Sequence[Section]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("vsbench.report"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def templates(*packages: str) -> jinja2.Environment:
+    """Those of reports, and of these packages."""
+    loaders = [jinja2.PackageLoader(package) for package in ("vsbench.report", *packages)]
+    return jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
-    template = environment.get_template("page.html")
+
+
+def page(title: str, sections: Sequence[Section]) -> str:
+    template = templates().get_template("page.html")
     return template.render(title=title, sections=sections, width=WIDTH, height=HEIGHT)
+
+
+def notebook_tables(results: Sequence[Result]) -> str:
+    """Without styles or scripts, which would reach the rest of the notebook."""
+    section = Section(blocks=[block for group in groups(results) for block in result_blocks(group)])
+    return templates().get_template("notebook.html").render(section=section, plain=True)
 
 
 def results_page(grouped: Sequence[Sequence[Result]], per_video: bool, spread: bool) -> str:

@@ -1,13 +1,18 @@
 """Pictures of results."""
 
+import textwrap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import cycle
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from vsbench._util.arguments import checked
 from vsbench._util.errors import VsbenchError, some
 from vsbench._util.figures import BLUE, GREEN, GREY, RED, figure_path, new_figure, save
-from vsbench._util.files import PathLike
+from vsbench._util.files import PathLike, listed
 from vsbench.data.names import VideoNames
 from vsbench.registry import Registry
 from vsbench.report.blocks import heading, label, widest
@@ -23,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 BOOKKEEPING = ("loop", "epoch", "seconds")
+LEGEND_CHARACTERS = 70
 LINE_STYLES = ("-", "--", ":", "-.")
 
 
@@ -38,8 +44,11 @@ def _stale(made: Result | Experiment) -> str:
 
 @contextmanager
 def comparison_figure(grouped: Sequence[Sequence[Result]]) -> Iterator["Figure"]:
+    names = max(2, 0.07 * max(len(_name(result)) for group in grouped for result in group))
     heights = [1.1 + 0.24 * len(group) for group in grouped]
-    with new_figure(2 + 2.8 * len(grouped[0][0].metrics), sum(heights) + 0.4) as figure:
+    with new_figure(
+        names + 2.8 * max(len(g[0].metrics) for g in grouped), sum(heights) + 0.2
+    ) as figure:
         panels = figure.subfigures(len(grouped), height_ratios=heights, squeeze=False)[:, 0]
         for panel, group in zip(panels, grouped, strict=True):
             panel.suptitle(f"{heading(group)}\n{group[0].protocol}", fontsize=9)
@@ -72,32 +81,46 @@ def _legend(figure: "Figure") -> None:
     for axes in figure.axes:
         handles, names = axes.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
-    figure.legend(entries.values(), entries, loc="outside lower center", ncols=4, frameon=False)
+    names = [textwrap.fill(name, LEGEND_CHARACTERS) for name in entries]
+    for columns in (4, 3, 2, 1):  # as many as fit
+        legend = figure.legend(entries.values(), names, loc="outside lower center", ncols=columns)
+        size = legend.get_window_extent()
+        if size.width <= figure.bbox.width or columns == 1:
+            break
+        legend.remove()
+    legend.set_frame_on(False)
+    figure.set_figwidth(max(figure.get_figwidth(), 0.2 + size.width / figure.dpi))
+    figure.set_figheight(figure.get_figheight() + size.height / figure.dpi)
 
 
-def plot_comparison(results: Sequence[Result], output: PathLike) -> None:
+@checked
+def plot_comparison(results: Result | Sequence[Result], output: PathLike | None = None) -> "Figure":
     """Each result with its interval, against its blind level and the human level.
 
     Args:
         results: From `benchmark`, `compare` or `evaluate`.
-        output: A .png, .svg or .pdf file.
+        output: A .png, .svg or .pdf file. The figure is returned too.
     """
-    path, grouped = figure_path(output), groups([result for result in results if result.estimates])
+    path = figure_path(output) if output else None
+    grouped = groups([result for result in listed(results) if result.estimates])
     if not grouped:
         raise VsbenchError("a comparison needs metrics, and metrics need labels")
     with comparison_figure(grouped) as figure:
-        save(figure, path)
+        return save(figure, path)
 
 
-def plot_video(results: Sequence[Result], video: str, output: PathLike) -> None:
+@checked
+def plot_video(
+    results: Result | Sequence[Result], video: str, output: PathLike | None = None
+) -> "Figure":
     """The annotation with each method's chosen shots, as in Figure 3 of the Cycle-SUM paper.
 
     Args:
         results: Of one dataset.
         video: Its id or title.
-        output: A .png, .svg or .pdf file.
+        output: A .png, .svg or .pdf file. The figure is returned too.
     """
-    path = figure_path(output)
+    path, results = figure_path(output) if output else None, listed(results)
     datasets = {result.evaluator.key: result.dataset for result in results}
     if len(datasets) != 1:
         raise VsbenchError(f"choose one dataset with --dataset: {some(datasets.values())}")
@@ -106,7 +129,7 @@ def plot_video(results: Sequence[Result], video: str, output: PathLike) -> None:
     if not rows:
         raise VsbenchError(f"none of these runs has tested {id}")
     truth = annotation(results[0], id)
-    with new_figure(9, 0.9 + 1.15 * len(rows)) as figure:
+    with new_figure(9, 0.7 + 1.15 * len(rows)) as figure:
         column = figure.subplots(len(rows), sharex=True, squeeze=False)[:, 0]
         for axes, (result, chosen) in zip(column, rows, strict=True):
             if truth:
@@ -132,60 +155,66 @@ def plot_video(results: Sequence[Result], video: str, output: PathLike) -> None:
         title = f"{results[0].dataset}: {id} {video_title(results[0], id)}"
         figure.suptitle(f"{title}\n{results[0].protocol}", fontsize=9)
         _legend(figure)
-        save(figure, path)
+        return save(figure, path)
 
 
+def _draw_band(axes: Any, by_epoch: dict[int, list[float]], style: str, colour: str) -> None:
+    mean, sd = (np.array(list(map(of, by_epoch.values()))) for of in (np.mean, np.std))
+    axes.plot(list(by_epoch), mean, style + "o" * (len(mean) == 1), color=colour, lw=1.2)
+    axes.fill_between(list(by_epoch), mean - sd, mean + sd, color=colour, alpha=0.2, linewidth=0)
+
+
+@checked
 def plot_training(
-    output: PathLike,
+    output: PathLike | None = None,
     runs: PathLike = "runs",
     *,
     methods: str | Iterable[str] = (),
     datasets: PathLike | Iterable[PathLike] = (),
     splits: PathLike | None = None,
     plugins: Iterable[PathLike] = (),
-) -> None:
-    """A panel for each logged value, with a line for each job. "a/b" and "a/c" share panel a.
+) -> "Figure":
+    """A panel for each logged value, with each run's mean, and a band of one sd over its jobs.
+
+    "a/b" and "a/c" share panel a.
 
     Args:
-        output: A .png, .svg or .pdf file.
+        output: A .png, .svg or .pdf file. The figure is returned too.
         runs: The runs folder.
         methods: Only the runs of these.
         datasets: Only the runs on these, by name or file.
         splits: Only the runs on these splits.
         plugins: Python files to load beside the installed plugins.
     """
-    path = figure_path(output)
-    curves: dict[str, list[tuple[str, list[float], list[float]]]] = {}
+    path = figure_path(output) if output else None
+    curves: dict[str, dict[str, dict[int, list[float]]]] = defaultdict(dict)
     for run in Query(Registry(plugins), Store(runs)).runs(methods, datasets, splits):
         name = f"{run.experiment.label} on {run.experiment.dataset}"
         name += _stale(run.experiment) if run.stale else ""
         for job in run.jobs:
             epochs = [row for row in job.folder.history() if "epoch" in row]
-            logged = dict.fromkeys(key for row in epochs for key in row if key not in BOOKKEEPING)
-            for key in logged:
-                rows = [row for row in epochs if key in row]
-                x, y = [row["epoch"] + 1 for row in rows], [row[key] for row in rows]
-                curves.setdefault(key, []).append((name, x, y))
+            for key in dict.fromkeys(k for row in epochs for k in row if k not in BOOKKEEPING):
+                by_epoch = curves[key].setdefault(name, defaultdict(list))
+                for epoch, row in enumerate((row for row in epochs if key in row), 1):
+                    by_epoch[epoch].append(row[key])
     if not curves:
         raise VsbenchError("none of these runs logged anything per epoch")
-    names = list(dict.fromkeys(name for lines in curves.values() for name, _, _ in lines))
+    names = list(dict.fromkeys(name for lines in curves.values() for name in lines))
     panels: dict[str, list[str]] = {}
     for key in curves:
         panels.setdefault(key.partition("/")[0], []).append(key)
     columns = min(4, len(panels))
     rows_needed = -(-len(panels) // columns)
-    height = 2 * rows_needed + 0.25 * (1 + len(names) // 4)
-    with new_figure(max(7, 2.8 * columns), height) as figure:
+    with new_figure(max(7, 2.8 * columns), 2 * rows_needed + 0.2) as figure:
         for position, (title, keys) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows_needed, columns, position, title=title, xlabel="epoch")
             axes.xaxis.get_major_locator().set_params(integer=True, nbins=5)  # type: ignore[call-arg]
             for key, style in zip(keys, cycle(LINE_STYLES)):
-                for name, x, y in curves[key]:
-                    colour, marker = f"C{names.index(name)}", "o" if len(x) == 1 else ""
-                    axes.plot(x, y, style + marker, color=colour, alpha=0.7, lw=1)
+                for name, by_epoch in curves[key].items():
+                    _draw_band(axes, by_epoch, style, f"C{names.index(name)}")
                 if key != title:
                     axes.plot([], [], style, color="black", lw=1, label=key)
         for number, name in enumerate(names):
             axes.plot([], [], color=f"C{number}", label=name)
         _legend(figure)
-        save(figure, path)
+        return save(figure, path)

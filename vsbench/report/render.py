@@ -1,13 +1,16 @@
 """Results in the format that was asked for."""
 
 import json
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
-from vsbench._util.errors import unknown
-from vsbench.report import FORMATS, formats
-from vsbench.report.blocks import Block, result_blocks
-from vsbench.report.per_video import gains, per_video_blocks, video_title
+from vsbench._util.arguments import checked
+from vsbench._util.errors import VsbenchError, unknown
+from vsbench._util.files import listed
+from vsbench.report import FORMATS, LAYOUTS, formats
+from vsbench.report.blocks import Block, Section, result_blocks
+from vsbench.report.frames import flat_rows
+from vsbench.report.paper import PaperTable, as_bibtex, reference_of
+from vsbench.report.per_video import per_video_blocks
 from vsbench.results.comparisons import correct_over_tables, groups
 from vsbench.results.result import Result
 
@@ -19,35 +22,51 @@ BLOCK_FORMATS = {
 METRICS_IN_100_COLUMNS = 3
 
 
+@checked
 def render(
     results: Result | Sequence[Result],
     format: str = "table",
     per_video: bool = False,
     spread: bool = False,
+    *,
+    layout: str = "tables",
+    order: Iterable[str] = (),
+    rename: Mapping[str, str] | None = None,
 ) -> str:
-    """A table for each set of results that may be ranked together.
+    """A table for each set of results that may be ranked together, or one for a paper.
 
     Args:
         results: From `benchmark`, `compare` or `evaluate`.
-        format: "table", "markdown", "latex", "csv", "json" or "html".
+        format: "table", "markdown", "latex", "csv", "json" or "html". "bibtex" gives the papers
+            of the datasets and methods.
         per_video: Also show where each method wins and loses.
         spread: Also show how much seeds and folds differ.
+        layout: "tables", or "paper" for one table with the datasets side by side.
+        order: For "paper": methods or labels, in the order of their rows.
+        rename: For "paper": new names, by a row's label or a dataset's name.
     """
-    rows = [results] if isinstance(results, Result) else results
-    correct_over_tables(rows)
+    for kind, value, known in (("format", format, FORMATS), ("layout", layout, LAYOUTS)):
+        if value not in known:
+            raise unknown(kind, value, known)
+    correct_over_tables(rows := listed(results))
     grouped = groups(rows)
+    if format == "bibtex":
+        return as_bibtex([*(r.evaluator.dataset.reference for r in rows), *map(reference_of, rows)])
+    if layout == "paper":
+        if per_video or spread or any(result.baseline for result in rows):
+            raise VsbenchError("--layout paper has no room for --per-video, --spread or --baseline")
+        return _paper(PaperTable(rows, listed(order), rename or {}), format)
+    if rename:
+        raise VsbenchError("--rename needs --layout paper")
+    ordered = [result for group in grouped for result in group]
     if format == "json":
-        objects = [result.to_dict() for group in grouped for result in group]
-        return json.dumps(objects, indent=1, allow_nan=False)
+        return json.dumps([result.to_dict() for result in ordered], indent=1, allow_nan=False)
     if format == "csv":
-        lines = _video_rows if per_video else _result_rows
-        return formats.as_csv([line for group in grouped for line in lines(group)])
+        return formats.as_csv(flat_rows(ordered, per_video))
     if format == "html":
         from vsbench.report.html import results_page
 
         return results_page(grouped, per_video, spread)
-    if format not in BLOCK_FORMATS:
-        raise unknown("format", format, FORMATS)
     blocks: list[Block] = []
     for group in grouped:
         blocks += result_blocks(group, METRICS_IN_100_COLUMNS, spread)
@@ -55,36 +74,13 @@ def render(
     return "\n\n".join(map(BLOCK_FORMATS[format], blocks))
 
 
-def _result_rows(group: Sequence[Result]) -> Iterator[dict[str, Any]]:
-    for result in group:
-        row = {}
-        for key, value in result.to_dict(per_video=False).items():
-            if key.endswith("_ci"):
-                row[f"{key}_low"], row[f"{key}_high"] = value or (None, None)
-            else:
-                row[key] = value
-        yield row | {"protocol": str(result.protocol), "jobs": len(result.jobs)}
+def _paper(table: PaperTable, format: str) -> str:
+    if format == "json":
+        return json.dumps(table.records(), indent=1, allow_nan=False)
+    if format == "csv":
+        return formats.as_csv(table.records())
+    if format == "html":
+        from vsbench.report.html import page
 
-
-def _gains(result: Result, metric: str) -> dict[str, float]:
-    """In CSV a gain without a baseline is over the chance level. The blind one has its column."""
-    if result.against:
-        return gains(result, metric)
-    estimate = result.estimates[metric]
-    return {id: value - estimate.chance_per_video[id] for id, value in estimate.per_video.items()}
-
-
-def _video_rows(group: Sequence[Result]) -> Iterator[dict[str, Any]]:
-    for result in group:
-        facts = {
-            key: getattr(result, key) for key in ("method", "changed_options", "dataset", "splits")
-        }
-        changes = {name: _gains(result, name) for name in result.estimates}
-        for id, values in result["per_video"].items():
-            yield (
-                facts
-                | {"protocol": str(result.protocol), "partial": result.partial}
-                | {"video": id, "title": video_title(result, id), **values}
-                | {"gain_over": result.baseline or "chance"}
-                | {f"{name}_gain": change.get(id) for name, change in changes.items()}
-            )
+        return page("vsbench results", [Section(blocks=[table.block()])])
+    return BLOCK_FORMATS[format](table.block())

@@ -31,22 +31,28 @@ def selection(result: Result, id: str) -> Selection | None:
     given = next((job[id] for job in result.predictions if id in job), None)
     if given is None:
         return None
+    evaluator, f1 = result.evaluator, None
+    bounds, scores, shots = chosen_shots(result, id, given)
+    if evaluator.takes(metric := FMeasure()) and not evaluator.lacks(id, metric):
+        reference = evaluator.reference(id)
+        if not evaluator.finished:
+            picks = align(given, reference.timeline)[1].picks
+            reference, given = reference.with_picks(picks), scores
+        f1 = metric.measure(given, reference)
+    return Selection(bounds, scores, shots, f1)
+
+
+def chosen_shots(result: Result, id: str, given: Array) -> tuple[Array, Array, Array]:
+    """The bounds of the scores, the scores, and the shots that they choose."""
     evaluator = result.evaluator
-    steps = timeline_under(result.protocol, evaluator.dataset.timeline(id))
-    scores, timeline = align(given, steps)
+    scores, timeline = align(given, timeline_under(result.protocol, evaluator.dataset.timeline(id)))
     if evaluator.finished:
         shots = np.flatnonzero(np.diff(given, prepend=0, append=0)).reshape(-1, 2)
     elif evaluator.negative:
         shots = timeline.shots[:0]
     else:
         shots = timeline.shots[choose_shots(scores[None], timeline, result.protocol)[0]]
-    f1 = None
-    if evaluator.takes(metric := FMeasure()) and not evaluator.lacks(id, metric):
-        reference = evaluator.reference(id)
-        if not evaluator.finished:
-            reference, given = reference.with_picks(timeline.picks), scores
-        f1 = metric.measure(given, reference)
-    return Selection(timeline.step_bounds, scores, shots, f1)
+    return timeline.step_bounds, scores, shots
 
 
 def annotation(result: Result, id: str) -> tuple[Array, Array] | None:

@@ -27,7 +27,16 @@ ALIKE_FROM = 0.5
 """Scores hardly differ between videos if they correlate so much."""
 MOST_JOBS, MOST_VIDEOS = 15, 20
 UNDEFINED = "it is undefined for these scores and labels"
-SHOWN = ("method", "version", "options", "changed_options", "supervised", "checkpoint", "origin")
+SHOWN = (
+    "method",
+    "version",
+    "options",
+    "changed_options",
+    "supervised",
+    "checkpoint",
+    "origin",
+    "tuning",
+)
 
 
 def score(

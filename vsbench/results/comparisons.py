@@ -4,19 +4,23 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
 from vsbench._util.errors import VsbenchError, unknown
-from vsbench.evaluation.statistics import Sample, holm, paired
+from vsbench.evaluation.statistics import Difference, Sample, holm, paired
 from vsbench.results.result import Result
+from vsbench.store.records import is_named
+
+Standing: TypeAlias = list[tuple[Result, Difference]]
 
 
 def groups(results: Sequence[Result], by: str | None = None) -> list[list[Result]]:
     """Results that may be ranked together, best first, and then the unranked by name."""
 
     def place(result: Result) -> tuple[bool, float, str]:
-        estimate = result.estimates.get(by or next(iter(result.estimates), ""))
+        estimate = result.estimates.get(by or result.main_metric or "")
         value = round(estimate.value, 9) if estimate and result.ranked else -np.inf
         return not result.ranked, -value, result.label
 
@@ -75,6 +79,12 @@ def difference_samples(result: Result, baseline: Result, metric: str) -> list[Sa
     return samples
 
 
+def standing(result: Result, entries: Sequence[Result], metric: str) -> Standing:
+    """Its paired difference from each entry that shares a video, corrected for them all."""
+    found = [(e, samples) for e in entries if (samples := difference_samples(result, e, metric))]
+    return list(zip([e for e, _ in found], paired([samples for _, samples in found]), strict=True))
+
+
 def over_blind(result: Result, metric: str) -> dict[str, float]:
     if (estimate := result.estimates.get(metric)) is None:
         return {}
@@ -93,7 +103,7 @@ def find(results: Sequence[Result], name: str) -> Result | None:
     """
     label, *places = [name] if any(r.label == name for r in results) else name.split("@")
     there = [result for result in results if set(places) <= set(_places(result))]
-    found = [r for r in there if r.label == label] or [r for r in there if r.method == label]
+    found = [r for r in there if r.label == label] or [r for r in there if is_named(r, label)]
     found = [r for r in found if r.ranked] or found
     if len(found) > 1:
         choices = "; ".join(f"{qualified(r, found)!r} (version {r.version})" for r in found)

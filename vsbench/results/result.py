@@ -3,18 +3,19 @@
 import dataclasses
 import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from vsbench._util.errors import VsbenchError, some
+from vsbench.api.method import BaseMethod
 from vsbench.api.metric import Metric
 from vsbench.api.protocol import Protocol
 from vsbench.api.video import FEATURES
 from vsbench.data.formats.predictions import Predictions
 from vsbench.evaluation.statistics import Difference, Sample
 from vsbench.results.evaluator import Evaluator
-from vsbench.store.records import method_label
+from vsbench.store.records import Tuning, method_label
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,8 @@ class Result:
     version: str | None = None
     supervised: bool | None = None
     checkpoint: str | None = None
+    tuning: Tuning | None = None
+    role: str = "method"
     origin: str = "submitted"
     devices: list[str] = field(default_factory=list)
     seeds: int | None = None
@@ -123,6 +126,10 @@ class Result:
     """By metric, if asked for. None unless every job has tracked epochs."""
     evaluator: Evaluator = field(repr=False, compare=False)
     scored: "Scored" = field(repr=False, compare=False)
+    method_class: Callable[[], type[BaseMethod]] | None = field(
+        default=None, repr=False, compare=False
+    )
+    """Imports it, if it is installed."""
     against: "Result | None" = field(default=None, repr=False, compare=False)
     """The baseline."""
 
@@ -145,6 +152,12 @@ class Result:
     @property
     def metrics(self) -> list[Metric]:
         return list(self.evaluator.metrics)
+
+    @property
+    def main_metric(self) -> str | None:
+        """The dataset's, or else the first that it has."""
+        main = self.evaluator.dataset.main_metric
+        return main if main in self.estimates else next(iter(self.estimates), None)
 
     def metric(self, name: str) -> Metric:
         return next(metric for metric in self.metrics if metric.name == name)
@@ -172,6 +185,7 @@ class Result:
         row |= {f"{name}_best_epoch_gain": gain for name, gain in self.best_epoch_gain.items()}
         row |= {"partial": self.partial, "stale": self.stale}
         row["protocol"] = dataclasses.asdict(self.protocol)
+        row["tuning"] = self.tuning and self.tuning.model_dump(exclude={"trials"})
         nested = {
             "estimates",
             "differences",
@@ -180,6 +194,7 @@ class Result:
             "evaluator",
             "scored",
             "against",
+            "method_class",
             *row,
         }
         row |= {key: value for key, value in vars(self).items() if key not in nested}
@@ -205,4 +220,16 @@ class Result:
             )
         return row[key]
 
+    def _repr_html_(self) -> str:
+        return Results([self])._repr_html_()
+
     __iter__ = None  # or Python would iterate by indexing with 0, 1, ...
+
+
+class Results(list[Result]):
+    """A list that a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        from vsbench.report.html import notebook_tables  # the one import against the layers
+
+        return notebook_tables(self)

@@ -4,9 +4,10 @@ import contextlib
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from vsbench._util.errors import VsbenchError, unknown
+from vsbench._util.errors import VsbenchError
 from vsbench._util.files import PathLike, listed
 from vsbench.api.protocol import Protocol
 from vsbench.data.survey import Survey
@@ -16,7 +17,7 @@ from vsbench.results.comparisons import tell_namesakes_apart
 from vsbench.results.evaluator import Evaluator
 from vsbench.results.result import Result
 from vsbench.store.folders import Store
-from vsbench.store.query import Query, Run, scorable
+from vsbench.store.query import Query, Run, check_names, scorable
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,16 @@ def _stores(folder: PathLike) -> list[Store]:
 def _identity(result: Result) -> object:
     """Runs on copies of a file share their jobs, and a leaderboard may hold a run again."""
     return result.ranking, result.label, result.version, result.predictions[0].digest
+
+
+def introduce(results: Iterable[Result], registry: Registry) -> None:
+    """Add what the installed plugins know of their methods."""
+    for result in results:
+        if entry := registry.entries["method"].get(result.method):
+            result.role, result.method_class = (
+                entry.item.role,
+                partial(registry.method, result.method),
+            )
 
 
 class StoredResults:
@@ -62,12 +73,10 @@ class StoredResults:
         splits: PathLike | None = None,
     ) -> list[Found]:
         """Each filter must match in some folder."""
-        known = dict.fromkeys(e.method for _, query in self._queries for e in query.experiments)
         for _, query in self._queries:
             if not query.experiments:
                 query.runs()  # says so
-        for name in set(methods) - known.keys():
-            raise unknown("stored method", name, known)
+        check_names(methods, [e for _, query in self._queries for e in query.experiments])
         found: list[Found] = []
         for wanted in [[dataset] for dataset in listed(datasets)] or [[]]:
             errors = []
@@ -108,6 +117,7 @@ class StoredResults:
                     f"{kept.label} has the same scores in {result.folder} and {kept.folder}, "
                     "and is shown once."
                 )
+        introduce(distinct.values(), self._registry)
         tell_namesakes_apart(list(distinct.values()))
         return list(distinct.values())
 

@@ -213,7 +213,7 @@ class Store:
     def unlisted(self, ids: Iterable[str], without: Iterable[Experiment] = ()) -> list[str]:
         """Those of these jobs that no experiment lists, once the given ones are gone."""
         gone = {experiment.id for experiment in without}
-        listed = {id for e in self.experiments() if e.id not in gone for id in e.job_ids}
+        listed = {id for e in self.experiments() if e.id not in gone for id in e.all_job_ids}
         return [] if self.damage else [id for id in dict.fromkeys(ids) if id not in listed]
 
     def dataset_spec(self, experiment: Experiment) -> str | Path:

@@ -14,7 +14,7 @@ from vsbench.data.survey import TIMELINES, Survey
 from vsbench.registry import Registry
 from vsbench.store import migrations
 from vsbench.store.folders import Damaged, JobFolder, Store
-from vsbench.store.records import Experiment, Record
+from vsbench.store.records import Experiment, Record, is_named
 
 log = logging.getLogger("vsbench")
 CODE_CHANGED = "the method's code has changed"
@@ -105,16 +105,14 @@ class Query:
             advice = "Make some with `vsbench run`, or give --runs"
             raise VsbenchError(f"{self.store.folder} has no runs. {advice}")
         names, split_names = listed(methods), [Path(splits).name] if splits else []
-        for kind, wanted, known in (
-            ("stored method", names, [e.method for e in self.experiments]),
-            ("stored splits", split_names, [e.splits.name for e in self.experiments]),
-        ):
-            for name in set(wanted) - set(known):
-                raise unknown(kind, name, dict.fromkeys(known))
+        check_names(names, self.experiments)
+        known = dict.fromkeys(experiment.splits.name for experiment in self.experiments)
+        for name in set(split_names) - known.keys():
+            raise unknown("stored splits", name, known)
         return [
             self.run(experiment, spec)
             for experiment, spec in self._on(listed(datasets), made_there)
-            if experiment.method in (names or among or [experiment.method])
+            if any(is_named(experiment, name) for name in names or among or [experiment.method])
             and experiment.splits.name in (split_names or [experiment.splits.name])
         ]
 
@@ -184,6 +182,13 @@ class Query:
         return [(e, spec) for (_, spec), e in matched.items()] if datasets else placed
 
 
+def check_names(names: Iterable[str], experiments: Sequence[Experiment]) -> None:
+    for name in names:
+        if not any(is_named(experiment, name) for experiment in experiments):
+            known = dict.fromkeys(e.label if " " in name else e.method for e in experiments)
+            raise unknown("stored method", name, known)
+
+
 def data_changes(experiment: Experiment, survey: Survey) -> list[str]:
     if experiment.timelines != survey.inventory.content(TIMELINES):
         return ["videos or shots"]
@@ -198,6 +203,9 @@ def data_changes(experiment: Experiment, survey: Survey) -> list[str]:
 
 def scorable(runs: Sequence[Run]) -> list[Run]:
     """Those with a finished job and their dataset. Says what it leaves out, or raises if all."""
+    if runs and not any(run.experiment.tests for run in runs):
+        raise VsbenchError("these runs trained on every video, and so have no test results")
+    runs = [run for run in runs if run.experiment.tests]
     found = [run for run in runs if run.jobs and run.survey]
     shown = {job.folder.id for run in found for job in run.jobs}
     problems = []

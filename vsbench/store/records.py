@@ -1,5 +1,6 @@
 """What is stored about an experiment and about each of its jobs."""
 
+import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
@@ -14,6 +15,25 @@ SCHEMA_VERSION = 2
 def method_label(name: str, changed_options: Mapping[str, Any]) -> str:
     """The method's name with the options that are not its defaults."""
     return " ".join([name, *(f"{key}={value}" for key, value in changed_options.items())])
+
+
+def is_named(run: Any, name: str) -> bool:
+    """By its method, by its label with the options in any order, or as "METHOD defaults"."""
+    if name in (run.method, run.label):
+        return True
+    method, *settings = name.split() or [""]
+    wanted = dict(setting.partition("=")[::2] for setting in settings if setting != "defaults")
+    return (
+        method == run.method
+        and run.changed_options.keys() <= wanted.keys()
+        and all(_same(text, run.options.get(key)) for key, text in wanted.items())
+    )
+
+
+def _same(text: str, value: Any) -> bool:
+    with contextlib.suppress(ValueError):
+        return value in (float(text), text)
+    return text.lower() == str(value).lower()
 
 
 class MethodInfo(pydantic.BaseModel):
@@ -39,6 +59,18 @@ class MethodInfo(pydantic.BaseModel):
         return all(options.get(key, value) == value for key, value in self.options.items())
 
 
+class Tuning(pydantic.BaseModel):
+    """How each fold's setting was chosen."""
+
+    metric: str
+    settings: list[dict[str, Any]]
+    values: list[list[float | None]]
+    """By fold and setting, on the fold's validation videos. None where a job is missing."""
+    chosen: list[int | None]
+    trials: list[str]
+    """The jobs behind `values`."""
+
+
 class Experiment(Task, MethodInfo):
     """One method with its options on one task. It lists the jobs that make it whole."""
 
@@ -46,6 +78,7 @@ class Experiment(Task, MethodInfo):
     changed_options: dict[str, Any] = {}
     jobs: list[list[str]] = []
     """Each seed's job ids, by fold."""
+    tuning: Tuning | None = None
     released_content: str | None = None
     """Only in one that schema 1 wrote, which hashed all its data in one."""
 
@@ -64,6 +97,14 @@ class Experiment(Task, MethodInfo):
     @property
     def job_ids(self) -> list[str]:
         return [id for of_seed in self.jobs for id in of_seed]
+
+    @property
+    def tests(self) -> bool:
+        return any(fold.test for fold in self.splits.folds)
+
+    @property
+    def all_job_ids(self) -> list[str]:
+        return self.job_ids + (self.tuning.trials if self.tuning else [])
 
     def but(self, **changes: Any) -> "Experiment":
         return self.model_copy(update=changes)

@@ -27,7 +27,7 @@ def choose_method(
         if not cls.trains():
             return cls, options, None
         name = cls.name
-    folder, record = _find_job(registry, Path(run or "runs"), name, options)
+    folder, record = _find_job(registry, _folder(run), name, options)
     cls = registry.method(record.method)
     if record.version not in map(str, (cls.version, *cls.loads_weights_of)):
         raise VsbenchError(
@@ -38,6 +38,12 @@ def choose_method(
     with about("run the command that made it again"):
         folder.check_files(record)
     return cls, record.options, (folder, record) if cls.trains() else None
+
+
+def _folder(run: PathLike | None) -> Path:
+    """A job may go by its name alone, as results list it."""
+    named = Path("runs", "jobs", run or "")
+    return named if run and not Path(run).exists() and named.is_dir() else Path(run or "runs")
 
 
 def _find_job(
@@ -76,6 +82,7 @@ def _find_job(
             f"{path} has no finished, current run of {name or 'any method'}. "
             "Train one with `vsbench run`, or name its folder with --run"
         )
+    found = {id: run for id, run in found.items() if not run.experiment.tests} or found
     if len(found) > 1:
         made = {path / "jobs" / id: run.experiment for id, run in found.items()}
         jobs = some(f"{job} ({each.label} on {each.dataset})" for job, each in made.items())

@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from vsbench._util.arguments import checked
 from vsbench._util.arrays import Array
 from vsbench._util.errors import VsbenchError, explain
 from vsbench._util.files import PathLike
@@ -144,6 +145,7 @@ _CHECKS: dict[str, tuple[Callable[[Trial, Scores], None], bool, str]] = {
 }
 
 
+@checked
 def check(
     method: str | type[BaseMethod],
     options: Mapping[str, Any] | None = None,
@@ -156,8 +158,9 @@ def check(
         options: The method's.
         plugins: Python files to load beside the installed plugins.
     """
-    cls = Registry(plugins).method(method) if isinstance(method, str) else method
-    trial = Trial(cls, options or {})
+    registry = Registry(plugins)
+    cls = registry.method(method) if isinstance(method, str) else method
+    trial = Trial(cls, options or {}, plugins=registry.files)
     trial.cls.validate_options(trial.options)
     try:
         expected = trial.run()

@@ -2,20 +2,36 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
 
 from vsbench._util.arrays import Array
 from vsbench._util.files import listed
+from vsbench.api.dataset import Dataset
 from vsbench.api.method import BaseMethod
-from vsbench.api.video import FEATURES, Example
+from vsbench.api.metric import Metric
+from vsbench.api.protocol import Protocol
+from vsbench.api.video import FEATURES, Example, Video
 from vsbench.data.demo import generate
 from vsbench.data.folds import Fold
 from vsbench.harness import calling
 from vsbench.harness.context import TrainingContext
+from vsbench.harness.validation import Yardstick
+from vsbench.registry import Registry
 
 MOST_EPOCHS = 3
 SEED = 1
+
+
+def _metric(plugins: Sequence[Path], name: str | None) -> Metric:
+    return cast(Metric, Registry(plugins).entry("metric", name or Dataset.main_metric).item)
+
+
+def _times(video: Video) -> Array:
+    return np.arange(video.n_frames + 1) / 30
 
 
 class ShortContext(TrainingContext):
@@ -31,6 +47,7 @@ class Trial:
     training_steps: Sequence[int] = (24, 17, 70, 12, 20)
     test_steps: Sequence[int] = (21, 64, 21)
     device: str = "cpu"
+    plugins: Sequence[Path] = ()
 
     def build(
         self, folder: Path | None = None, after_epoch: Callable[[int, int, int], None] | None = None
@@ -50,7 +67,21 @@ class Trial:
         examples = {id: self._example(id, count) for id, count in steps.items()}
         fold, share = Fold(train=list(examples), test=[]), getattr(method, "validation_share", 0)
         video, labels = (lambda id: examples[id].video), (lambda id: examples[id].labels)
-        calling.fit(method, fold.train, steps, fold.validation_keys(share, {}), video, labels, ctx)
+        yardstick = Yardstick(
+            partial(_metric, self.plugins),
+            Protocol(reduction="mean"),
+            lambda id: _times(examples[id].video),
+        )
+        calling.fit(
+            method,
+            fold.train,
+            steps,
+            fold.validation_keys(share, {}),
+            video,
+            labels,
+            ctx,
+            yardstick=yardstick,
+        )
         return method
 
     def _example(self, id: str, steps: int) -> Example:

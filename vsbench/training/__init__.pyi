@@ -11,3 +11,4 @@ from .optimizers import frozen as frozen
 from .products import Linear as Linear
 from .products import matmul as matmul
 from .products import precision as precision
+from .stopping import early_stopping as early_stopping

@@ -73,12 +73,24 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _parse_json(text: str) -> Any:
-    with about("it is not valid JSON", ValueError, RecursionError):
+    try:
         return json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, " * ("\n" in text.strip()) + f"column {error.colno}"
+        advice = ". With an object on each line, name it .jsonl" * (error.msg == "Extra data")
+        raise VsbenchError(f"it is not valid JSON: {error.msg} at {place}{advice}") from error
+    except (VsbenchError, ValueError, RecursionError) as error:
+        raise VsbenchError(f"it is not valid JSON: {error}") from error
 
 
 def _json_lines(path: Path) -> list[Any]:
-    return [_parse_json(line) for line in read_text(path).split("\n") if line.strip()]
+    rows = []
+    for number, line in enumerate(read_text(path).split("\n"), 1):
+        with about(f"line {number}"):
+            rows += [_parse_json(line)] if line.strip() else []
+    if not rows:
+        raise VsbenchError("it is empty")
+    return rows
 
 
 @contextmanager

@@ -35,13 +35,13 @@ def read_predictions(path: Path) -> Predictions:
 
 def write_predictions(path: Path, predictions: Mapping[str, Array]) -> None:
     """In float32 where that changes no score."""
-    scores = np.concatenate(list(predictions.values()))
+    scores = np.concatenate([np.empty(0, np.float32), *predictions.values()])
     with np.errstate(over="ignore"):
         narrow = scores.astype(np.float32)
     with atomic(path) as partial:
         np.savez_compressed(
             partial,
             ids=list(predictions),
-            lengths=[len(values) for values in predictions.values()],
+            lengths=np.array([len(values) for values in predictions.values()], int),
             scores=narrow if np.array_equal(narrow, scores) else scores,
         )

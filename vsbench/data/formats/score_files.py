@@ -116,7 +116,7 @@ class ScoreReader:
                 continue
             with about(name):
                 if id in found:
-                    raise VsbenchError(f"{id} is there twice")
+                    raise VsbenchError(f"the video {id} is there twice")
                 found[id] = self._fitted(id, entry)
         if not found:
             raise _NoScores(f"there are no scores for any video of {dataset.name}")
@@ -157,7 +157,7 @@ def _has_scores(entry: Any) -> bool:
 def _scores_in(entry: Any) -> Any:
     if isinstance(entry, Mapping):
         if not (held := [key for key in KEYS if key in entry]):
-            raise VsbenchError(f"it has none of the keys {some(KEYS, len(KEYS))}")
+            raise VsbenchError(f"it has no scores: none of the keys {some(KEYS, len(KEYS))}")
         key, *others = [key for key in held if _has_scores(entry[key])] or held[:1]
         if others := [other for other in others if other in SCORE_KEYS]:
             warn_once(f"Reading {key}, and not {some(others)}.")

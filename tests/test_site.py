@@ -1,0 +1,136 @@
+"""The leaderboard site: its files, and its pages in a browser."""
+
+import csv
+import re
+import subprocess
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+
+import vsbench
+from helpers import ROOT, ok, standard_videos, write_h5
+
+pytestmark = pytest.mark.usefixtures("in_process")
+HOSTILE = "</script><img src=x onerror=alert(1)> & ../Theirs"
+SUITE = """
+dataset: data.h5
+methods: [linear, random, constant, salience, {name: salience, options: {smoothing: 1}}]
+"""
+
+
+@pytest.fixture
+def site():
+    """linear finds the annotation in the features, and nothing else does."""
+    videos, rng = standard_videos(10), np.random.default_rng(0)
+    for video in videos.values():
+        video["features"] = vsbench.unit_rows(
+            video["features"] + video["gtscore"][:, None] * np.eye(8)[1] * 3
+        )
+    write_h5("leaderboards/data.h5", videos)
+    Path("leaderboards/own.yaml").write_text(SUITE)
+    vsbench.run_leaderboard("own")
+    np.savez("scores.npz", **{id: rng.random(video["n_steps"]) for id, video in videos.items()})
+    declared = ("--label-free", "--checkpoint", "none", "--device", HOSTILE)
+    ok("leaderboard", "add", "own", "scores.npz", "-m", HOSTILE, *declared)
+    return Path("leaderboards").resolve()
+
+
+@pytest.fixture
+def page(browser):
+    page, errors = browser.new_page(), []
+    page.on("pageerror", errors.append)
+    page.on("dialog", errors.append)
+    yield page
+    assert not errors
+
+
+def names(page):
+    return page.locator(".board tbody tr:visible th a").all_inner_texts()
+
+
+def test_ranks_tie_unless_a_test_separates_them(site):
+    table = {row["method"]: row for row in csv.DictReader((site / "site/suite-own.csv").open())}
+    results = {result.label: result for result in vsbench.compare(site, metrics=["tau"])}
+    assert table.keys() == results.keys()
+    for name, row in table.items():
+        assert float(row["tau"]) == pytest.approx(results[name]["tau"], abs=1e-6)
+    assert [row["rank"] for row in table.values()] == ["1", *["2"] * 5]
+    for leader, beats in zip(list(table)[:2], (5, 0), strict=True):
+        others = [r for r in vsbench.compare(site, metrics=["tau"], baseline=leader) if r.against]
+        assert sum(r["tau_diff"] < 0 and r["tau_diff_p"] < 0.05 for r in others) == beats
+
+
+def test_the_pages_work_by_keyboard(site, page):
+    page.goto((site / "index.html").as_uri())
+    assert (names(page)[0], HOSTILE in names(page), len(names(page))) == ("linear", True, 5)
+    marked = page.get_by_role("row").filter(has=page.get_by_label("shown to use the video"))
+    assert marked.get_by_role("link").all_inner_texts() == ["linear"]
+    for key in ("Tab", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    page.wait_for_url("**/suite-own.html")
+    page.get_by_label("Ablations").press("Space")
+    assert "salience smoothing=1.0" in names(page)
+    page.get_by_label("Controls").press("Space")
+    page.get_by_role("combobox", name="Labels").press("End")
+    assert set(names(page)) == {"salience", "salience smoothing=1.0", HOSTILE}
+    page.get_by_role("button", name="Method").press("Enter")
+    assert names(page)[1:] == ["salience", "salience smoothing=1.0"]
+    page.get_by_role("combobox", name="Inputs").press("End")
+    assert (names(page), page.locator("output").inner_text()) == ([], "0 of 6 entries")
+
+
+def test_the_video_view_has_annotations_only_after_a_local_build(site, page):
+    def view():
+        page.goto((site / "site/suite-own.html").as_uri())
+        page.locator("summary").press("Enter")
+        page.locator("#video").select_option("video_3")
+        return page.get_by_role("img", name="linear on video_3")
+
+    [linear] = vsbench.compare(site, methods="linear", metrics=["tau"])
+    [scores] = [job["video_3"] for job in linear.predictions if "video_3" in job]
+    summary = vsbench.keyshot_summary(scores, linear.evaluator.dataset.video("video_3"))
+    (picture := view()).wait_for()
+    widths = [int(shot.get_attribute("width")) for shot in picture.locator(".shot").all()]
+    assert sum(widths) / 1000 == pytest.approx(summary.mean(), abs=0.01)
+    assert f"linear, tau {linear['per_video']['video_3']['tau']:.3f}" in page.inner_text(
+        ".timeline"
+    )
+    assert picture.locator(".truth").count() == 0
+    ok("leaderboard", "build", "--annotations")
+    view().locator(".truth").wait_for()
+    subprocess.run(["git", "init", "-q"], check=True)
+    seen = subprocess.run(["git", "status", "-uall", "-s"], capture_output=True, text=True).stdout
+    assert ("site/all.csv" in seen, "site/local" in seen) == (True, False)
+    assert "agrees" in ok("leaderboard", "verify")
+
+
+def test_a_methods_page_reproduces_it_and_goes_with_it(site):
+    [file] = (site / "site").glob("method-salience-smoothing*")
+    command = re.search(r"vsbench (run .*)", file.read_text("utf-8"))[1]
+    table = ok(*command.replace("data.h5", "leaderboards/data.h5").split())
+    assert re.search(r"tau is (\S+)", file.read_text("utf-8"))[1] in table
+    ok("runs", "remove", "--runs", "leaderboards/own", "-m", "salience smoothing=1")
+    (site / "site/notes.html").touch()
+    ok("leaderboard", "build")
+    assert (file.exists(), (site / "site/notes.html").exists()) == (False, True)
+
+
+def test_the_published_sites_links_lead_somewhere():
+    for file in [ROOT / "leaderboards/index.html", *ROOT.glob("leaderboards/site/*.html")]:
+        text = file.read_text("utf-8")
+        links = re.findall(r'(?:href|src)="([^"#:]+)"', text)
+        links += [f"{name}.js" for name in re.findall(r'data-scores="(.*?)"', text)]
+        assert all((file.parent / unquote(link)).exists() for link in links), file
+
+
+@pytest.mark.parametrize(
+    "name", ["index", "site/suite-tvsum-resnet18", "site/method-vasnet", "site/page-cyclesum"]
+)
+def test_the_published_site_fits_a_phone(page, name):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto((ROOT / f"leaderboards/{name}.html").as_uri())
+    for summary in page.locator("summary").all():
+        summary.click()
+    assert page.evaluate("document.documentElement.scrollWidth") == 375

@@ -1,0 +1,27 @@
+"""A figure that keeps vsbench's style whoever saves it, and that a notebook shows."""
+
+import io
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+STYLE: Any = {
+    "text.parse_math": False,  # a $ in a name is a dollar sign
+    "svg.fonttype": "none",
+    "svg.hashsalt": "vsbench",
+    "pdf.fonttype": 42,  # TrueType: publishers refuse Type 3
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+}
+
+
+class StyledFigure(Figure):
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with matplotlib.rc_context(STYLE):
+            super().savefig(*args, **kwargs)
+
+    def _repr_png_(self) -> bytes:
+        self.savefig(image := io.BytesIO(), format="png", dpi=100)
+        return image.getvalue()
