@@ -213,4 +213,4 @@ def test_offline_stops_a_models_download_and_a_download_says_its_size(monkeypatc
     monkeypatch.setattr(downloads, "offline", lambda: False)
     with caplog.at_level("INFO", "vsbench"):
         assert downloads.hub_file("some/model", "weights") == Path("fetched")
-    assert "Downloading some/model from Hugging Face (47 MB)" in caplog.text
+    assert "Downloading weights of some/model from Hugging Face (47 MB)" in caplog.text

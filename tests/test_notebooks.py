@@ -57,7 +57,7 @@ def test_a_notebook():
         "table": "results",
         "row": "vsbench.compare(methods='mine', metrics='tau')[0]",
         "frame": "print(list(vsbench.to_frame(results, True).groupby('method').tau.count()))",
-        "model": "print(vsbench.load(results[0].jobs[0]).score(np.zeros((2, 3))))",
+        "model": "print(vsbench.load(results[0]).score(np.zeros((2, 3))))",
         "figure": "vsbench.plot_comparison(results)",
         "edited": "SIGN = -1" + RUN,
         "tuned": "print(vsbench.benchmark(Mine, Clips, tune={'scale': [1, -1]})[0]['tau'] > 0.99)",
@@ -119,7 +119,7 @@ def test_a_change_to_what_a_live_class_refers_to_redoes_its_jobs(before, after):
 def test_a_loaded_model_gives_its_jobs_scores_and_leaves_the_random_state():
     dataset = vsbench.open_dataset(write_h5())
     [result] = vsbench.benchmark("vasnet", dataset, options={"epochs": 2}, folds=0)
-    model, state = vsbench.load(result.jobs[0]), torch.get_rng_state()
+    model, state = vsbench.load(result), torch.get_rng_state()
     scores = [model.score(dataset.video(id).features.tolist()) for id in result["per_video"]]
     assert np.concatenate(scores).tolist() == stored_predictions("runs")[result.jobs[0]]
     assert isinstance(model.method.net, torch.nn.Module)

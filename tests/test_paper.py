@@ -12,7 +12,7 @@ from helpers import compiled, ok, refused, rows, standard_videos, write_h5
 
 pytestmark = pytest.mark.usefixtures("in_process")
 PAPER = ("compare", "--layout", "paper", "--metric", "f1", "--metric", "tau")
-HOSTILE = r"Ours_{2} & 100% \input{x} <b>"
+HOSTILE = r"Ours_{2} & 100% \input{x} <b> τ≥λ"
 
 
 @pytest.fixture
@@ -63,6 +63,15 @@ def test_rows_are_chosen_by_label_ordered_and_renamed(results):
     assert taus == sorted(taus, reverse=True)
 
 
+def test_rows_with_the_same_figures_are_both_best():
+    for smoothing in (1, 1.000001):
+        ok("run", "-m", "salience", "-d", "demo", "-o", f"smoothing={smoothing}")
+    assert ok(*PAPER).count("[") == 4
+    assert "two rows one name" in refused(
+        *PAPER, "--rename", "salience smoothing=1", "salience smoothing=1.000001"
+    )
+
+
 def test_the_latex_compiles_and_names_stay_text(results):
     renamed = (*PAPER, "--rename", "linear", HOSTILE, "--rename", "first", HOSTILE)
     latex = ok(*renamed, "--format", "latex")
@@ -89,7 +98,7 @@ def test_figures_come_back_with_whole_legends_and_truetype_fonts():
     for lr in (0.001, 0.002, 0.003):
         results = vsbench.benchmark("vasnet", long, options={"epochs": 3, "lr": lr}, folds=[0, 1])
     training = vsbench.plot_training(methods="vasnet epochs=3 lr=0.003")
-    jobs = (vsbench.load(job).job / "history.json" for job in results[0].jobs)
+    jobs = (job / "history.json" for job in results[0].job_folders)
     losses = [[float(x) for x in re.findall(r'"mse": ([\d.e-]+)', job.read_text())] for job in jobs]
     assert training.axes[0].lines[0].get_ydata() == pytest.approx(np.mean(losses, axis=0))
     assert len(training.axes[0].collections) == 1

@@ -18,6 +18,7 @@ from vsbench.training import early_stopping
 
 class Walker(vsbench.SupervisedMethod):
     name = "walker"
+    checkpoint = "validation"
     class Options(vsbench.Options):
         validates: bool = True
     def build(self, n_features, ctx):
@@ -109,3 +110,5 @@ def test_a_method_without_validation_videos_is_told_so():
     write_h5()
     assert "validation_share is above 0" in refused(*RUN, "-m", "walker")
     ok(*RUN, "-m", "walker", "-o", "validates=false")
+    write_plugin(WALKER.replace('checkpoint = "validation"', ""))
+    assert 'declare checkpoint = "validation"' in refused(*RUN, "-m", "walker")

@@ -12,6 +12,8 @@ from vsbench._util.errors import VsbenchError
 class Context(ABC):
     device: str
     """A torch device, such as "cpu" or "cuda:0"."""
+    checkpoint: str | None = None
+    """In `fit`, the rule that the method declares for its reported epoch."""
     rng: np.random.Generator
     """Seeded from the seed and the fold in `fit`, and from those and the video in `score`."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from vsbench._util.arguments import checked
-from vsbench._util.errors import VsbenchError
+from vsbench._util.errors import VsbenchError, counted
 from vsbench._util.files import PathLike, listed
 from vsbench.api.dataset import Dataset
 from vsbench.api.method import BaseMethod
@@ -104,7 +104,8 @@ def benchmark(
         registry.metrics(metrics, planner.dataset)  # refuses a wrong name before any training
         plans[planner] = [planner.plan(g[0], seeds, settings) for g in configured if len(g) == 1]
         for grid in (grid for grid in configured if len(grid) > 1):
-            metric = select_by or planner.dataset.main_metric
+            labels = {entry.item.label: name for name, entry in registry.entries["metric"].items()}
+            metric = labels.get(select_by, select_by) if select_by else planner.dataset.main_metric
             evaluator = Evaluator(
                 planner.survey, protocol, {registry.entry("metric", metric).item: ""}
             )
@@ -133,7 +134,9 @@ def benchmark(
     failure = do(jobs if trials else with_all_cores_if_alone(jobs, where)) or failure
 
     for job in (job for job in jobs if job.id in done and not job.videos.test):
-        log.info("The model of %s, trained on every video, is %s", job.info.method, job.folder.path)
+        held = len(job.videos.validation)
+        videos = f"all but {counted(held, 'validation video')}" if held else "every video"
+        log.info("The model of %s, trained on %s, is %s", job.info.method, videos, job.folder.path)
     results = Results()
     for planner, each in plans.items():
         finished = [load_run(store, p.experiment, numbers) for p in each if p.experiment.tests]

@@ -18,6 +18,7 @@ from vsbench.harness.context import TrainingContext
 from vsbench.harness.randomness import own_random_state
 from vsbench.harness.weights import load_weights
 from vsbench.registry import Registry
+from vsbench.results.result import Result
 from vsbench.store.folders import JobFolder
 from vsbench.store.records import Record
 from vsbench.store.trained import choose_method
@@ -96,8 +97,8 @@ def _as_video(features: Any) -> Video:
 
 @checked
 def load(
-    job: PathLike,
-    method: str | None = None,
+    job: PathLike | Result,
+    method: str | type[BaseMethod] | None = None,
     *,
     options: Mapping[str, Any] | None = None,
     device: str = "cpu",
@@ -106,12 +107,16 @@ def load(
     """A trained method, whose `score` takes features or a `Video`.
 
     Args:
-        job: A job's folder, its name in "runs", or a runs folder. Of several runs there, it takes
-            the one trained with `splits="all"`.
+        job: A job's folder, a result, for its first job, or a runs folder. Of several runs there,
+            it takes the one trained with `splits="all"`.
         method: The run's, in a runs folder that has several.
         options: The same.
         device: "auto", "cpu", "cuda" or "cuda:N".
         plugins: Python files to load beside the installed plugins.
     """
-    found = choose_method(Registry(plugins), method, options or {}, job)
+    if isinstance(job, Result) and not job.job_folders:
+        raise VsbenchError(f"{job.label} was scored from files, and has no model")
+    folder, registry = job.job_folders[0] if isinstance(job, Result) else job, Registry(plugins)
+    name = registry.name_of("method", method) if method else None
+    found = choose_method(registry, name, options or {}, folder)
     return Model(*found, resolve_device(device))

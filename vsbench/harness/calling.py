@@ -82,6 +82,7 @@ def fit(
             raise VsbenchError(f"{method.name} needs labels, and {key} has none")
         return Example(video(key), known)
 
+    ctx.checkpoint = method.checkpoint
     with _in_precision(precision):
         if isinstance(method, SupervisedMethod):
             ctx.rng.permutation(len(keys))  # published results follow this draw

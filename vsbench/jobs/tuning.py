@@ -45,7 +45,7 @@ def grids(
             if key in fixed[name]:
                 raise VsbenchError(f"{key} is both set and tuned: leave out -o {key}")
             if isinstance(values, str) or not hasattr(values, "__len__") or len(values) < 2:
-                raise VsbenchError(f"--tune {key} needs two or more values, such as {key}=1,2")
+                raise VsbenchError(f"tuning {key} takes a list of two or more values: {values!r}")
         if math.prod(map(len, grid.values())) > MOST_SETTINGS:
             raise VsbenchError(f"a grid may have up to {MOST_SETTINGS:,} settings")
         settings = (

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import textwrap
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -15,10 +16,32 @@ from vsbench.report.blocks import Block, Section
 
 WIDTH = 100
 NARROWEST_NAME = 12
+_GREEK = [
+    "alpha",
+    "beta",
+    "gamma",
+    "delta",
+    "epsilon",
+    "eta",
+    "theta",
+    "kappa",
+    "lambda",
+    "mu",
+    "pi",
+    "rho",
+    "sigma",
+    "tau",
+    "phi",
+    "omega",
+]
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\textasciitilde{}", "±": r"$\pm$"}
-    | {"†": r"$^\dagger$"}
+    | {"†": r"$^\dagger$", "≥": r"$\geq$", "≤": r"$\leq$", "\N{MINUS SIGN}": "$-$"}
+    | {
+        unicodedata.lookup(f"GREEK SMALL LETTER {n.replace('mbd', 'md')}"): f"$\\{n}$"
+        for n in _GREEK
+    }
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}  # after a row's end these would be its arguments
 )
@@ -70,6 +93,9 @@ def as_text(block: Block) -> str:
         spans = ((one_line(t), sum(islice(columns, n)) + 2 * (n - 1)) for t, n in block.spans)
         lines.append("  ".join(title.center(width) for title, width in spans).rstrip())
     for row in rows:
+        if block.headings and not any(row[1:]):
+            lines.append(row[0])
+            continue
         parts = textwrap.wrap(row[wrapped], widths[wrapped]) or [""]
         for number, part in enumerate(parts):
             cells = [part if i == wrapped else "" if number else cell for i, cell in enumerate(row)]
@@ -132,7 +158,9 @@ def escape_latex(text: str) -> str:
 
 
 def _latex_cell(text: str) -> str:
-    return re.sub(r"^-(?=[\d.])", "$-$", escape_latex(text))
+    """With a real minus sign, and its interval in small type."""
+    signed = re.sub(r"^-(?=[\d.])", "$-$", escape_latex(text))
+    return re.sub(r"\$\\pm\$[\d.]+", r"{\\tiny\g<0>}", signed)
 
 
 def as_latex(block: Block) -> str:
@@ -165,7 +193,7 @@ def as_latex(block: Block) -> str:
             *[r"% Needs \usepackage{booktabs}"] * bool(block.spans),
             r"\begin{table*}",
             r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
-            *[rf"\caption{{{escape_latex(caption)}.}}"] * bool(caption),
+            *[rf"\caption{{{escape_latex(caption)}.}}\smallskip"] * bool(caption),
             rf"\begin{{tabular}}{{{('l' * block.text_columns).ljust(count, 'r')}}}",
             *lines,
             bottom,

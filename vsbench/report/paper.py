@@ -18,7 +18,7 @@ from vsbench.store.records import is_named
 KINDS = ("With labels", "Without labels", "Controls")
 LEGEND = (
     "±: 95% interval. *: beats its blind level and its own scores shifted in time "
-    "(p < .05, Holm). The best method in each column is marked."
+    "(p < .05, Holm). The best method in each column is bold, or in brackets."
 )
 
 
@@ -80,11 +80,17 @@ class PaperTable:
             if len(named) != 1:
                 raise unknown("row or dataset to rename", old, self._names)
             self._names[named[0]] = new
+        if len({self._names[row] for row in self._rows}) < len(self._rows):
+            raise VsbenchError("--rename gives two rows one name")
+        for name in order:
+            if not any(is_named(result, name) for result in results):
+                raise unknown("row", name, self._rows)
 
     def _place(self, row: str) -> tuple[int, int, float]:
         result = self._rows[row]
         asked = (n for n, name in enumerate(self._order) if is_named(result, name))
-        places = [c.results.index(r) / len(c.results) for c in self._columns if (r := c.of(row))]
+        labels = ([each.label for each in columns.results] for columns in self._columns)
+        places = [own.index(row) / len(own) for own in labels if row in own]
         return KINDS.index(_kind(result)), next(asked, len(self._order)), sum(places) / len(places)
 
     def _cells(self, row: str) -> Iterator[tuple[str, bool]]:
@@ -123,6 +129,9 @@ class PaperTable:
         results = [result for columns in self._columns for result in columns.results]
         if not all(result.ranked for result in results):
             yield "†: not ranked, since it is partial, stale or chosen on test videos."
+        for row, result in self._rows.items():
+            if result.role == "control" and result.supervised:
+                yield f"The control {self._names[row]} is trained with labels."
         if any(result.tuning for result in results):
             yield "Tuned settings were chosen for each fold on its validation videos."
         for columns in self._columns:

@@ -84,6 +84,7 @@ def _facts(evaluator: Evaluator, run: Run) -> dict[str, Any]:
         "streams": list(experiment.inputs.streams),
         "seeds": experiment.seeds,
         "jobs": [job.folder.id for job in run.jobs],
+        "job_folders": [job.folder.path for job in run.jobs],
         "jobs_expected": len(experiment.job_ids),
         "stale_reason": run.stale,
         "devices": sorted({", ".join(filter(None, (r.device, r.precision))) for r in records}),

@@ -5,6 +5,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from vsbench._util.errors import VsbenchError, some
@@ -69,7 +70,7 @@ def _sd(values: dict[int, float]) -> float | None:
     return statistics.stdev(values.values()) if len(values) > 1 else None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, eq=False)
 class Result:
     """A method with its options, on one dataset, splits and protocol. Index it by JSON key."""
 
@@ -98,6 +99,7 @@ class Result:
     devices: list[str] = field(default_factory=list)
     seeds: int | None = None
     jobs: list[str] = field(default_factory=list)
+    job_folders: list[Path] = field(default_factory=list, repr=False)
     jobs_expected: int = 0
     stale_reason: str | None = None
     cpu_seconds: float | None = None
@@ -195,6 +197,7 @@ class Result:
             "scored",
             "against",
             "method_class",
+            "job_folders",
             *row,
         }
         row |= {key: value for key, value in vars(self).items() if key not in nested}

@@ -27,7 +27,7 @@ def choose_method(
         if not cls.trains():
             return cls, options, None
         name = cls.name
-    folder, record = _find_job(registry, _folder(run), name, options)
+    folder, record = _find_job(registry, Path(run or "runs"), name, options)
     cls = registry.method(record.method)
     if record.version not in map(str, (cls.version, *cls.loads_weights_of)):
         raise VsbenchError(
@@ -38,12 +38,6 @@ def choose_method(
     with about("run the command that made it again"):
         folder.check_files(record)
     return cls, record.options, (folder, record) if cls.trains() else None
-
-
-def _folder(run: PathLike | None) -> Path:
-    """A job may go by its name alone, as results list it."""
-    named = Path("runs", "jobs", run or "")
-    return named if run and not Path(run).exists() and named.is_dir() else Path(run or "runs")
 
 
 def _find_job(
@@ -87,7 +81,7 @@ def _find_job(
         made = {path / "jobs" / id: run.experiment for id, run in found.items()}
         jobs = some(f"{job} ({each.label} on {each.dataset})" for job, each in made.items())
         raise VsbenchError(
-            f"several runs match. Choose with --method, or give --run one of: {jobs}"
+            f"several runs match. Choose by --method and its options, or give --run one of: {jobs}"
         )
     [run] = found.values()
     return run.jobs[0].folder, run.jobs[0].record

@@ -30,6 +30,8 @@ def early_stopping(
     networks = {name: value for name, value in state.items() if isinstance(value, nn.Module)}
     if not networks:
         raise VsbenchError("early_stopping needs the networks, as in net=self.net")
+    if ctx.checkpoint == "last":
+        raise VsbenchError('early_stopping picks an epoch: declare checkpoint = "validation"')
     best: dict[str, Any] = {"value": -math.inf, "epoch": 0, "weights": {}}
     for epoch in ctx.epochs(epochs, **state, best_so_far=best):
         yield epoch
