@@ -23,6 +23,7 @@ BUILT_IN = [
     "position",
     "projection",
     "salience",
+    "events",
     "linear",
     "relevance",
     "topical",

@@ -25,7 +25,7 @@ from vsbench.testing.trial import Trial
 def test_the_list_of_built_ins_is_whole_and_agrees_with_the_classes():
     registry = Registry()
     ours = [row for row in vsbench.available()["methods"] if row["package"] == "vsbench"]
-    assert sorted(row["name"] for row in ours) == sorted(BUILT_IN)
+    assert sorted(row["name"] for row in ours) == sorted([*BUILT_IN, "query"])  # SigLIP's alone
     for row in ours:
         assert row["supervised"] == issubclass(
             registry.method(row["name"]), vsbench.SupervisedMethod

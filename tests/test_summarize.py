@@ -71,7 +71,7 @@ def test_any_video_gives_between_half_the_budget_and_the_budget(summarize, case)
     assert 0.075 * seconds <= duration <= 0.15 * seconds + 0.001
     stored = json.loads(Path("ranges.json").read_text())
     assert (stored["method"], stored["video_seconds"]) == (
-        "salience",
+        "events",
         pytest.approx(seconds, abs=0.05),
     )
     assert sum(span["end"] - span["start"] for span in stored["ranges"]) == pytest.approx(
@@ -210,9 +210,9 @@ def test_a_failure_while_writing_leaves_the_old_file(summarize, monkeypatch):
     def full_disk(self, frame):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("vsbench.video.export._Soundtrack.encode", full_disk)
+    monkeypatch.setattr("vsbench.video.sound.Soundtrack.encode", full_disk)
     Path("out.mp4").write_text("old")
-    assert "No space left" in refused(*summarize, write_video("in.mp4", sound=np.sin))
+    assert "No space left" in refused(*summarize, write_video("in.mp4", sound=np.sin), "--replace")
     assert (Path("out.mp4").read_text(), list(Path().glob(".partial*"))) == ("old", [])
 
 

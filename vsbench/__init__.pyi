@@ -39,6 +39,7 @@ from .commands.load import load as load
 from .commands.runs import list_runs as list_runs
 from .commands.runs import prune_runs as prune_runs
 from .commands.runs import remove_runs as remove_runs
+from .commands.summarize import SummariesFailed as SummariesFailed
 from .commands.summarize import Summary as Summary
 from .commands.summarize import summarize as summarize
 from .data.downloads import hub_file as hub_file

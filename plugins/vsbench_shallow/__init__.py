@@ -10,6 +10,11 @@ def vsbench_methods() -> list[vsbench.LazyMethod]:
             "salience",
             f"{__name__}.salience:Salience",
             "Feature statistics; no labels, no training",
+        ),
+        vsbench.LazyMethod(
+            "events",
+            f"{__name__}.events:Events",
+            "What stands out, in raw footage or edited video; no labels, no training",
             summarizes_by_default=True,
         ),
         vsbench.LazyMethod(

@@ -25,6 +25,13 @@ def steps_per_second(video: vsbench.Video) -> float:
     return float(np.clip(30 * len(video.picks) / video.n_frames, 1, 2))
 
 
+def rate_of(video: vsbench.Video) -> float:
+    """Steps a second, by the real times where it has them."""
+    if video.times is None or not (seconds := np.ptp(video.times)):
+        return steps_per_second(video)
+    return float((len(video.picks) - 1) / seconds)
+
+
 def as_scores(curve: Array) -> Array:
     return np.asarray(expit(standardised(curve)), np.float32)
 
@@ -39,7 +46,9 @@ def relevance(video: vsbench.Video) -> Array:
 
 
 class Cues:
-    def __init__(self, rows: Array) -> None:
+    def __init__(self, rows: Array, lag: int = 1) -> None:
+        """`lag` is how many steps away `change` looks."""
+        self._lag = lag
         self._features, self._unit = rows, vsbench.unit_rows(rows)
         self._steps = np.arange(len(rows))
 
@@ -57,7 +66,7 @@ class Cues:
     def change(self) -> Array:
         """The log of the cosine distance to the steps before and after."""
         last, unit = len(self._steps) - 1, self._unit
-        neighbours = (np.clip(self._steps + shift, 0, last) for shift in (-1, 1))
+        neighbours = (np.clip(self._steps + shift, 0, last) for shift in (-self._lag, self._lag))
         cosine = np.mean(
             [np.einsum("ij,ij->i", unit, unit[i], dtype=float) for i in neighbours], axis=0
         )

@@ -11,10 +11,10 @@ from vsbench import Array
 from vsbench_shallow.cues import (
     Cues,
     as_scores,
+    rate_of,
     relevance,
     smoothed,
     standardised,
-    steps_per_second,
 )
 
 
@@ -32,9 +32,7 @@ class Relevance(vsbench.Method):
         return [relevance(video)]
 
     def score(self, video: vsbench.Video, ctx: vsbench.Context) -> Array:
-        seconds = None if video.times is None else np.ptp(video.times)
-        rate = (len(video.picks) - 1) / seconds if seconds else steps_per_second(video)
-        steps = min(self.options.smoothing * rate, len(video.picks))
+        steps = min(self.options.smoothing * rate_of(video), len(video.picks))
         each = [standardised(smoothed(curve, steps)) for curve in self.curves(video)]
         return as_scores(np.sum(each, axis=0))
 

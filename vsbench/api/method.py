@@ -46,6 +46,10 @@ class BaseMethod(ABC):
     """Those of "title", "query", "times" and "captions" that every video must have."""
     summarizes_by_default: ClassVar[bool] = False
     """Whether `summarize` takes this method when none is named."""
+    summarizes_queries: ClassVar[bool] = False
+    """The same, when `summarize` is given a query."""
+    extractor: ClassVar[str | None] = None
+    """The one whose features `summarize` gives it, if it does not train."""
     Options: ClassVar[type[Options]] = Options
 
     def __init__(self, /, **options: Any) -> None:
@@ -111,6 +115,7 @@ class LazyMethod:
     supervised: bool = False
     summarizes_by_default: bool = False
     role: Role = "method"
+    summarizes_queries: bool = False
 
 
 def first_doc_line(thing: object) -> str:

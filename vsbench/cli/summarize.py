@@ -8,13 +8,18 @@ from vsbench.cli import options
 
 
 @click.command()
-@click.argument("video", type=Path)
+@click.argument("videos", type=Path, nargs=-1, required=True)
 @click.option(
-    "--output", type=Path, required=True, metavar="FILE", help="The summary, an .mp4 file."
+    "--output",
+    type=Path,
+    required=True,
+    metavar="PATH",
+    help="The summary, an .mp4 file. For several videos, a folder.",
 )
 @click.option(
     "--budget", default="15%", show_default=True, help="A share (0.15, 15%) or a time (30s, 2min)."
 )
+@click.option("--query", metavar="TEXT", help="What the summary should be about, in English.")
 @click.option("-m", "--method", help="[default: that of --run, or one that needs no training]")
 @options.method_options
 @click.option(
@@ -26,17 +31,32 @@ from vsbench.cli import options
 )
 @click.option("--ranges", type=Path, metavar="FILE", help="Also write the chosen times as JSON.")
 @click.option(
+    "--edl", type=Path, metavar="FILE", help="Also write an edit list (.edl, .xml, .otio)."
+)
+@click.option(
     "--storyboard", type=Path, metavar="FILE", help="Also draw keyframes (.png, .svg, .pdf)."
 )
 @click.option("--plot", type=Path, metavar="FILE", help="Also draw the scores (.png, .svg, .pdf).")
-@click.option("--replace", is_flag=True, help="Overwrite a video that is not an earlier summary.")
+@click.option("--copy", is_flag=True, help="Cut at keyframes, without encoding the picture again.")
+@click.option(
+    "--replace", is_flag=True, help="Overwrite files that are not as summarize wrote them."
+)
 @options.extraction
 @click.pass_obj
-def summarize(plugins: tuple[Path, ...], /, output: Path, **given: Any) -> None:
-    """Make a summary video from a video."""
-    summary = vsbench.summarize(output=output, plugins=plugins, **given)
-    lengths = f"{summary.seconds:.1f} s of {summary.video_seconds:.1f} s"
-    click.echo(
-        f"{click.format_filename(output)}: {lengths} in {len(summary.ranges)} part(s), chosen by "
-        f"{summary.method}"
-    )
+def summarize(plugins: tuple[Path, ...], /, videos: tuple[Path, ...], **given: Any) -> None:
+    """Make a summary video of each video, or of those in a folder."""
+    try:
+        made = vsbench.summarize(videos if videos[1:] else videos[0], plugins=plugins, **given)
+    except vsbench.SummariesFailed as failure:
+        _show(failure.summaries)
+        raise
+    _show(made if isinstance(made, list) else [made])
+
+
+def _show(summaries: list["vsbench.Summary"]) -> None:
+    for summary in summaries:
+        lengths = f"{summary.seconds:.1f} s of {summary.video_seconds:.1f} s"
+        click.echo(
+            f"{click.format_filename(summary.output)}: {lengths} in {len(summary.ranges)} part(s), "
+            f"chosen by {summary.method}"
+        )

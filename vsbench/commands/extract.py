@@ -39,7 +39,7 @@ def load_recipe(
     return Recipe(name, encoder, stride)
 
 
-def _video_files(inputs: Iterable[PathLike]) -> list[tuple[Path, str]]:
+def video_files(inputs: Iterable[PathLike]) -> list[tuple[Path, str]]:
     """Each file with its name: its path from the folder that it was found in."""
     found: dict[Path, tuple[Path, str]] = {}
     for given in map(Path, listed(inputs)):
@@ -77,7 +77,7 @@ def extract(
         plugins: Python files to load beside the installed plugins.
     """
     require("av", "video")
-    files, target = _video_files(listed(videos)), Path(output)
+    files, target = video_files(listed(videos)), Path(output)
     if target.suffix.lower() not in (".h5", ".hdf5"):
         raise VsbenchError(f"{target}: a dataset's name must end in .h5")
     recipe = load_recipe(

@@ -1,27 +1,37 @@
-"""From a video to a summary video: what `vsbench summarize` does."""
+"""From videos to summary videos: what `vsbench summarize` does."""
 
+import dataclasses
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from itertools import combinations
+import logging
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from vsbench._util.arguments import checked
 from vsbench._util.arrays import Array
 from vsbench._util.errors import VsbenchError, about, require
-from vsbench._util.figures import figure_path
 from vsbench._util.files import PathLike, listed, write_text
+from vsbench.api.method import BaseMethod
 from vsbench.api.video import FEATURES
-from vsbench.commands.extract import DEFAULT_EXTRACTOR, load_recipe
+from vsbench.commands.extract import DEFAULT_EXTRACTOR, load_recipe, video_files
 from vsbench.commands.load import Model
 from vsbench.data.spaces import FeatureSpace
 from vsbench.registry import Registry
+from vsbench.store.folders import JobFolder
+from vsbench.store.records import Record
 from vsbench.store.trained import choose_method
 from vsbench.training.device import resolve_device
 
+if TYPE_CHECKING:
+    from vsbench.video.features import Recipe
+    from vsbench.video.outputs import Outputs
 
-@dataclass(frozen=True)
+log = logging.getLogger("vsbench")
+
+
+@dataclasses.dataclass(frozen=True)
 class Summary:
     method: str
     ranges: list[tuple[float, float]]
@@ -29,128 +39,237 @@ class Summary:
     video_seconds: float
     scores: Array
     score_times: Array
+    output: Path
+    job: Path | None
+    """The one whose weights scored it."""
 
     @property
     def seconds(self) -> float:
         return sum(end - start for start, end in self.ranges)
 
 
+class SummariesFailed(VsbenchError):
+    """Some of several videos failed. `summaries` holds those of the others."""
+
+    def __init__(self, message: str, summaries: list[Summary]) -> None:
+        super().__init__(message)
+        self.summaries = summaries
+
+
 @checked
 def summarize(
-    video: PathLike,
+    video: PathLike | Iterable[PathLike],
     output: PathLike,
     *,
     method: str | None = None,
     options: Mapping[str, Any] | None = None,
+    query: str | None = None,
     run: PathLike | None = None,
     budget: float | str = 0.15,
     ranges: PathLike | None = None,
+    edl: PathLike | None = None,
     storyboard: PathLike | None = None,
     plot: PathLike | None = None,
+    copy: bool = False,
     replace: bool = False,
     extractor: str | None = None,
     stride: int | None = None,
     weights: PathLike | None = None,
     device: str = "auto",
     plugins: Iterable[PathLike] = (),
-) -> Summary:
-    """Write an mp4 of between half the budget and the budget.
+) -> Any:
+    """Write an mp4 that is no longer than the budget. Returns its `Summary`, or a list of them.
 
     Args:
-        video: The input file.
-        output: The summary, an .mp4 file.
+        video: The input file, or else a folder or a list of files and folders.
+        output: The summary, an .mp4 file. For a folder or a list, the folder of the summaries.
         method: By default that of `run`, or one that needs no training.
         options: The method's.
+        query: What the summary should be about, in English.
         run: Where a method that trains gets its weights: a job's folder, or a runs folder.
         budget: A share (0.15, "15%") or a time ("30s", "2min").
         ranges: Also write the chosen times to this JSON file.
+        edl: Also write them as an edit list: an .edl, .xml or .otio file.
         storyboard: Also draw keyframes, to a .png, .svg or .pdf file.
         plot: Also draw the scores, likewise.
-        replace: Overwrite a video that is not an earlier summary.
-        extractor: By default that of `run`, or resnet18.
+        copy: Start parts at keyframes, and copy the picture without encoding it again.
+        replace: Overwrite files that are not unchanged outputs of `summarize`.
+        extractor: By default that of `run`, or the method's, or resnet18.
         stride: Sample every so many frames. By default as `run` did, or two frames a second.
         weights: A file of the extractor's weights, in place of its hub's.
         device: "auto", "cpu", "cuda" or "cuda:N".
         plugins: Python files to load beside the installed plugins.
     """
     require("av", "video")
-    from vsbench.video import containers, pictures
-    from vsbench.video.export import export, is_another_video
-    from vsbench.video.features import extract_video
-    from vsbench.video.ranges import choose_ranges, parse_budget
+    from vsbench.video.outputs import Outputs, check_outputs
+    from vsbench.video.ranges import parse_budget
 
-    source, target, (amount, in_seconds) = Path(video), Path(output), parse_budget(budget)
-    with about(source, OSError), containers.open_media(source) as container:
-        containers.video_stream(container)
-    _check_outputs(source, target, ranges, [path for path in (storyboard, plot) if path])
-    if not replace and is_another_video(target):
-        raise VsbenchError(
-            f"{target} is a video that vsbench did not make: add --replace to overwrite it"
-        )
+    amount, others = parse_budget(budget), (ranges, edl, storyboard, plot)
+    outputs = Outputs(Path(output), *(Path(path) if path else None for path in others))
+    several = not isinstance(video, str | os.PathLike) or Path(video).is_dir()
+    tasks = _of_several(listed(video), outputs) if several else {Path(listed(video)[0]): outputs}
+    if not several:
+        _check_source(next(iter(tasks)), copy)
+    check_outputs(list(tasks), list(tasks.values()), replace)
+
     registry, device = Registry(plugins), resolve_device(device)
-    cls, chosen_options, stored = choose_method(registry, method, options or {}, run)
-
-    space = stored[1].dataset.feature_space if stored else None
-    made = (
-        FeatureSpace.parse(space) if stored else FeatureSpace(text="", extractor=DEFAULT_EXTRACTOR)
+    cls, chosen, stored = choose_method(registry, method, options or {}, run, query is not None)
+    _check_needs(cls(**chosen), query)
+    recipe = _recipe(
+        registry, cls, stored[1] if stored else None, extractor, stride, weights, device
     )
-    if made is None or made.extractor is None:
-        raise VsbenchError(
-            f"the weights of {cls.name} in {run or 'runs'} are for a feature space that no "
-            f"extractor makes ({space or 'not recorded'}). Give --run a run on a -resnet18 "
-            "dataset, or on one from `vsbench data extract`"
+    if stored:
+        log.info("Using the weights of %s.", _shown(*stored))
+    maker = _Maker(Model(cls, chosen, stored, device), cls.name, recipe, amount, query, copy)
+    if not several:
+        return maker.make(*tasks.popitem())
+    summaries, failures = [], []
+    for source, each in tasks.items():
+        try:
+            _check_source(source, copy)
+            summaries.append(maker.make(source, each))
+        except VsbenchError as error:
+            failures.append(str(error))
+    if failures:
+        message = "\n".join([f"{len(failures)} of {len(tasks)} videos failed.", *failures])
+        raise SummariesFailed(message, summaries)
+    return summaries
+
+
+def _shown(job: JobFolder, record: Record) -> str:
+    videos = (
+        f"the training videos of fold {record.fold}" if job.predictions(record) else "all videos"
+    )
+    return f"{job.id}, trained on {videos} of {record.dataset.name}"
+
+
+def _of_several(given: list[PathLike], outputs: "Outputs") -> dict[Path, "Outputs"]:
+    folder = outputs.video
+    if folder.suffix.lower() == ".mp4" or folder.is_file():
+        raise VsbenchError(f"for several videos, --output is a folder, and not {folder}")
+    if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in given):
+        raise VsbenchError(f"{folder} holds inputs: give the summaries a folder of their own")
+    # It may lie in a folder of inputs, with the summaries of an earlier run.
+    files = [f for f in video_files(given) if not f[0].resolve().is_relative_to(folder.resolve())]
+    if not files:
+        raise VsbenchError("give at least one video")
+    stems = Counter(str(Path(name).with_suffix("")) for _, name in files)
+    return {
+        path: outputs.of_one_among_several(stem if stems[stem] == 1 else name)
+        for path, name in files
+        for stem in [str(Path(name).with_suffix(""))]
+    }
+
+
+def _check_source(source: Path, copy: bool) -> None:
+    from vsbench.video.containers import open_media, video_stream
+    from vsbench.video.decoding import timing_of
+
+    with about(source, OSError):
+        with open_media(source) as container:
+            video_stream(container)
+        if copy and not timing_of(source):
+            raise VsbenchError(
+                "--copy takes progressive H.264, HEVC, VP9 or AV1 in MP4, MOV, MKV or WebM"
+            )
+
+
+def _check_needs(method: BaseMethod, query: str | None) -> None:
+    needs = {*listed(method.streams), *listed(method.needs)}
+    if query is not None and not query.strip():
+        raise VsbenchError("the query is empty")
+    if (query is None) == ("query" in needs):
+        cause = "needs --query" if query is None else "takes no query: leave out --method"
+        raise VsbenchError(f"{method.name} {cause}")
+    if absent := needs - {FEATURES, "title", "times", "query"}:
+        raise VsbenchError(f"{method.name} needs {min(absent)}, which a video file does not give")
+
+
+def _recipe(
+    registry: Registry,
+    cls: type[BaseMethod],
+    record: Record | None,
+    extractor: str | None,
+    stride: int | None,
+    weights: PathLike | None,
+    device: str,
+) -> "Recipe":
+    """For trained weights, the one that their features were made by."""
+    if record is None:
+        return load_recipe(
+            registry, extractor or cls.extractor or DEFAULT_EXTRACTOR, stride, weights, device
         )
-    if absent := {*listed(cls.streams), *listed(cls.needs)} - {FEATURES, "title", "times"}:
-        raise VsbenchError(f"{cls.name} needs {min(absent)}, which a video file does not give")
+    space = record.dataset.feature_space
+    if (made := FeatureSpace.parse(space)) is None or made.extractor is None:
+        raise VsbenchError(
+            f"the weights of {record.job} are for a feature space that no extractor makes "
+            f"({space or 'not recorded'}). Give --run a run on a -resnet18 dataset, or on one from "
+            "`vsbench data extract`"
+        )
     stride = made.stride if stride is None else stride
     recipe = load_recipe(registry, extractor or made.extractor, stride, weights, device)
-    if stored and recipe.space != space:
+    if recipe.space != space:
         raise VsbenchError(
             f"the weights of {cls.name} are for the feature space {space}, not {recipe.space}"
         )
+    return recipe
 
-    extracted = extract_video(source, "video", recipe)
-    steps, times = extracted.video, extracted.times
-    scores = Model(cls, chosen_options, stored, device).score(steps)
 
-    chosen = choose_ranges(steps, times, scores, amount if in_seconds else amount * times[-1])
-    step_times = times[steps.step_bounds]
-    moments = pictures.keyframe_times(chosen, step_times, scores)
-    keyframes = export(source, target, times, chosen, moments if storyboard else moments[:0])
-    summary = Summary(
-        cls.name, list(map(tuple, chosen.tolist())), float(times[-1]), scores, step_times[:-1]
-    )
-    if ranges:
-        spans = [{"start": round(start, 4), "end": round(end, 4)} for start, end in summary.ranges]
-        content = {
-            "video": source.name,
-            "method": cls.name,
-            "video_seconds": round(summary.video_seconds, 4),
-        }
-        write_text(Path(ranges), json.dumps(content | {"ranges": spans}, indent=1) + "\n")
-    if storyboard:
-        pictures.save_storyboard(Path(storyboard), keyframes, moments)
-    if plot:
-        pictures.save_score_plot(
-            Path(plot), f"{source.name}: {cls.name}", step_times, scores, chosen
+@dataclasses.dataclass(frozen=True)
+class _Maker:
+    model: Model
+    method: str
+    recipe: "Recipe"
+    budget: tuple[float, bool]
+    query: str | None
+    copy: bool
+
+    def make(self, source: Path, outputs: "Outputs") -> Summary:
+        from vsbench.video import cuts, edit_lists, export, features, pictures, ranges
+        from vsbench.video.outputs import note_as_written
+
+        read = features.read_video(source, "video", self.recipe, glimpses := cuts.Glimpses())
+        video, timing, times = (
+            dataclasses.replace(read.video, query=self.query),
+            read.timing,
+            read.times,
         )
-    return summary
+        scores, step_times = self.model.score(video), times[video.step_bounds]
+        seconds = self.budget[0] if self.budget[1] else self.budget[0] * timing.end
+        with about(source):
+            shots = cuts.clean_shots(source, timing, glimpses)
+            keyframes = times[timing.keyframes] if self.copy else None
+            chosen = ranges.choose_ranges(step_times, scores, seconds, times, shots, keyframes)
+        parts = [(start, end) for start, end in chosen.tolist()]
+        summary = Summary(
+            self.method, parts, timing.end, scores, step_times[:-1], outputs.video, self.model.job
+        )
+        moments = pictures.keyframe_times(chosen, step_times, scores)
+        title = f"{source.name}: {self.method}"
+        writers: dict[Path | None, Callable[[Path], object]] = {
+            outputs.video: lambda path: export.export(source, path, timing, chosen, self.copy),
+            outputs.ranges: lambda path: write_text(path, _as_json(source, summary)),
+            outputs.edl: lambda path: edit_lists.write_edit_list(path, source, chosen, timing.end),
+            outputs.storyboard: lambda path: pictures.save_storyboard(
+                path, export.thumbnails(source, timing, moments), moments
+            ),
+            outputs.plot: lambda path: pictures.save_score_plot(
+                path, title, step_times, scores, chosen
+            ),
+        }
+        for path in outputs.paths:
+            writers[path](path)
+            note_as_written(path)
+        return summary
 
 
-def _check_outputs(
-    source: Path, target: Path, ranges: PathLike | None, figures: list[PathLike]
-) -> None:
-    paths = [source, target, *([Path(ranges)] if ranges else []), *map(figure_path, figures)]
-    for first, second in combinations(paths, 2):
-        if first.resolve() == second.resolve() or (
-            first.exists() and second.exists() and first.samefile(second)
-        ):
-            raise VsbenchError(
-                f"{second} would overwrite {'the input' if first is source else 'another output'}"
-            )
-    if target.suffix.lower() != ".mp4":
-        raise VsbenchError(f"{target}: the summary's name must end in .mp4")
-    for path in paths[1:]:
-        if path.is_dir():
-            raise VsbenchError(f"{path} is a folder")
-        path.parent.mkdir(parents=True, exist_ok=True)
+def _as_json(source: Path, summary: Summary) -> str:
+    spans = [{"start": round(start, 4), "end": round(end, 4)} for start, end in summary.ranges]
+    content = {
+        "video": source.name,
+        "method": summary.method,
+        "job": summary.job and summary.job.name,
+        "video_seconds": round(summary.video_seconds, 4),
+        "ranges": spans,
+    }
+    return json.dumps(content, indent=1) + "\n"

@@ -14,13 +14,17 @@ from vsbench.store.records import Record
 
 
 def choose_method(
-    registry: Registry, name: str | None, options: Mapping[str, Any], run: PathLike | None
+    registry: Registry,
+    name: str | None,
+    options: Mapping[str, Any],
+    run: PathLike | None,
+    for_query: bool = False,
 ) -> tuple[type[BaseMethod], Mapping[str, Any], tuple[JobFolder, Record] | None]:
     if run is None:
         defaults = (
             known
             for known, entry in registry.entries["method"].items()
-            if entry.item.summarizes_by_default
+            if (entry.item.summarizes_queries if for_query else entry.item.summarizes_by_default)
         )
         cls = registry.method(name or next(defaults, "(default)"))
         cls.validate_options(options)

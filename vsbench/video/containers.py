@@ -52,6 +52,28 @@ def video_stream(container: InputContainer) -> VideoStream:
     )
 
 
+def ends_abruptly(path: Path, container: InputContainer, seconds: float) -> bool:
+    """For formats without a length field. `seconds` is how long the pictures have lasted."""
+    size, kind, stream = path.stat().st_size, container.format.name, video_stream(container)
+    with path.open("rb") as file:
+        file.seek(max(0, size - 2**16))  # the most that an Ogg page holds
+        tail = file.read()
+    if kind == "mpegts":
+        return all(size % packet for packet in (188, 192, 204))
+    if kind == "gif":
+        return not tail.rstrip(b"\0").endswith(b";")
+    if kind == "ogg":
+        page = tail[max(0, tail.rfind(b"OggS")) :].ljust(27, b"\0")
+        return not page[5] & 4 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+    if kind == "flv":
+        last = size - 4 - int.from_bytes(tail[-4:])
+        return not 0 < last < size or (container.duration or 0) / av.time_base > 1.1 * seconds + 1
+    stated = (
+        float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
+    )
+    return kind != "avi" and stated > 1.1 * seconds + 1  # AVI's count of frames is often wrong
+
+
 def _promised_size(file: BinaryIO, size: int) -> int:
     """What the container's own length fields add up to.
 

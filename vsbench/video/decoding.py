@@ -1,94 +1,142 @@
-"""Streaming a video's frames with their times."""
+"""Decoding a video's frames: all of them in turn, or those of some stretches."""
 
-from collections.abc import Iterator
+import contextlib
+from collections import deque
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
-from vsbench._util.arrays import Array
 from vsbench._util.errors import VsbenchError
-from vsbench._util.limits import check_limit
-from vsbench.video.containers import video_stream
+from vsbench.video.containers import open_media, video_stream
+from vsbench.video.conversion import filter_graph, form_of
+from vsbench.video.timing import BROADCAST_FORMATS, Timing, from_packets, usual_length
 
-USUAL_FRAME_SECONDS = 1 / 25
+Numbered = tuple[int, av.VideoFrame]
 
 
-def decoded(
-    container: InputContainer, stream: Any, skipped: list[int] | None = None
-) -> Iterator[Any]:
-    """A stream's frames. Damaged packets are passed over, as players do."""
-    for packet in container.demux(stream):
+@dataclass
+class Damage:
+    """Counts what cannot be read. It is passed over, as players do."""
+
+    count: int = 0
+
+    def packets(self, container: InputContainer, stream: Any) -> Iterator[Any]:
+        """Then None, which makes a decoder give up its last frames."""
         try:
-            yield from packet.decode()
-        except av.InvalidDataError:
-            if skipped is not None:
-                skipped.append(packet.size)
+            yield from (p for p in container.demux(stream) if p.size or p.pts is not None)
+        except av.FFmpegError:
+            self.count += 1
+        yield None
+
+    def decoded(self, stream: Any, packet: Any) -> list[Any]:
+        try:
+            frames: list[Any] = stream.decode(packet)
+        except av.FFmpegError:
+            self.count += 1
+            return []
+        self.count += any(part and part.is_corrupt for part in (packet, *frames))
+        return frames
+
+
+def timing_of(path: Path) -> Timing | None:
+    with open_media(path) as container, contextlib.suppress(av.FFmpegError):
+        return from_packets(container, video_stream(container))
+    return None
 
 
 class Frames:
-    """Iterates over (seconds since the first frame, frame), in rising time."""
+    """A video's frames with their numbers. Without a timing from its packets, it makes one."""
 
-    def __init__(self, container: InputContainer) -> None:
-        self._container = container
-        self.stream = video_stream(container)
+    def __init__(self, container: InputContainer, known: Timing | None) -> None:
+        self.container, self.stream = container, video_stream(container)
         self.stream.codec_context.thread_type = "AUTO"
-        self.origin = 0.0
-        """The first frame's time in the file's own clock."""
-        self.skipped: list[int] = []
-        self._times: list[float] = []
-        self._length = (
-            1 / float(self.stream.guessed_rate) if self.stream.guessed_rate else USUAL_FRAME_SECONDS
-        )
-        self._scaler = VideoReformatter()
+        self.timing = known if known and known.stamps else Timing()
+        self.damage = Damage()
 
-    @property
-    def expected_seconds(self) -> float | None:
-        """From the header, so good for a progress bar only."""
-        return self._container.duration and self._container.duration / av.time_base
-
-    def __iter__(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        shift = 0.0
-        for frame in decoded(self._container, self.stream, self.skipped):
-            stamp = frame.best_effort_timestamp
-            stated = None if stamp is None else float(stamp * self.stream.time_base)
-            if not self._times:
-                self.origin, time = stated or 0.0, 0.0
-            else:
-                time = self._times[-1] + self._length
-                if stated is not None and stated - self.origin + shift > self._times[-1]:
-                    time = stated - self.origin + shift
-                elif stated is not None and stated - self.origin + shift < self._times[-1] - 1:
-                    shift = time - (stated - self.origin)  # the clock restarts, as in joined files
-                self._length = time - self._times[-1]
-            if frame.duration:
-                self._length = float(frame.duration * self.stream.time_base)
-            self._times.append(time)
-            check_limit("frames", len(self._times))
-            yield time, frame
-        if not self._times:
+    def decode(self, wanted: Callable[[int], bool] = lambda number: True) -> Iterator[Numbered]:
+        """It may leave out frames that are not wanted, where no other frame is made from them."""
+        stream, stamps, last = self.stream, self.timing.stamps, -1
+        for packet in self.damage.packets(self.container, stream):
+            if packet is not None and not packet.size:  # Theora's way to repeat a picture
+                self.timing.hold(float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                continue
+            if stamps and packet is not None:
+                needed = packet.pts in stamps and wanted(stamps[packet.pts])
+                stream.codec_context.skip_frame = "DEFAULT" if needed else "NONREF"
+            for frame in self.damage.decoded(stream, packet):
+                if (number := stamps.get(frame.pts, -1) if stamps else self._timed(frame)) > last:
+                    last = number
+                    yield number, frame
+        if last < 0:
             raise VsbenchError("none of its frames can be decoded")
 
-    def bounds(self) -> Array:
-        """The start of each frame so far, and the end of the last."""
-        return np.array([*self._times, self._times[-1] + self._length])
-
-    def upright_rgb(self, frame: av.VideoFrame, height: int, width: int) -> Array:
-        """Resized without cropping, and turned as a player would turn it."""
-        turns = quarter_turns(frame)
-        height, width = (width, height) if turns % 2 else (height, width)
-        small = self._scaler.reformat(
-            frame, width, height, "rgb24", interpolation="BILINEAR", threads=1
+    def _timed(self, frame: av.VideoFrame) -> int:
+        stamp, tick, starts = frame.best_effort_timestamp, self.stream.time_base, self.timing.starts
+        length = starts[-1] - starts[-2] if len(starts) > 1 else usual_length(self.stream)
+        self.timing.add(
+            None if stamp is None or tick is None else float(stamp * tick),
+            float(frame.duration * tick) if frame.duration and tick else length,
+            self.container.format.name in BROADCAST_FORMATS,
         )
-        return np.ascontiguousarray(np.rot90(small.to_ndarray(), turns))
-
-    def display_size(self, frame: av.VideoFrame) -> tuple[int, int]:
-        """Height and width with square pixels, before any turn."""
-        return frame.height, round(frame.width * (self.stream.sample_aspect_ratio or 1))
+        return len(starts) - 1
 
 
-def quarter_turns(frame: av.VideoFrame) -> int:
-    """Anticlockwise."""
-    return round(frame.rotation / 90) % 4
+class Cursor:
+    """Gives frames by rising number, deinterlaced. It seeks where that spares decoding."""
+
+    def __init__(self, frames: Frames) -> None:
+        self._frames, self._wanted = frames, 0
+        self._stamps = list(frames.timing.stamps)
+        self._coming: Iterator[Numbered] | None = None
+        self._shown: Numbered | None = None
+        self._next: Numbered | None = None
+
+    def at(self, number: int) -> av.VideoFrame:
+        """Where a frame is lost, the one before it stays."""
+        self._wanted, keyframes = number, self._frames.timing.keyframes
+        earlier = keyframes[: np.searchsorted(keyframes, number, "right")]
+        if len(earlier) and earlier[-1] > (self._next[0] if self._next else 0):
+            for key in earlier[::-1]:  # a seek may land too late
+                self._frames.container.seek(self._stamps[key], stream=self._frames.stream)
+                if (first := self._restart()) and first[0] <= number:
+                    break
+        elif self._coming is None:
+            self._restart()
+        while self._coming and self._next and self._next[0] <= number:
+            self._shown, self._next = self._next, next(self._coming, None)
+        if (shown := self._shown or self._next) is None:
+            raise VsbenchError("it ended sooner than when it was first read")
+        return shown[1]
+
+    def _restart(self) -> Numbered | None:
+        self._coming = _deinterlaced(self._frames.decode(lambda number: number >= self._wanted))
+        self._next = None
+        with contextlib.suppress(VsbenchError):  # nothing decodes from here on
+            self._next = next(self._coming, None)
+        return self._next
+
+
+def _deinterlaced(frames: Iterator[Numbered]) -> Iterator[Numbered]:
+    for (_, interlaced), run in groupby(frames, lambda f: (form_of(f[1]), f[1].interlaced_frame)):
+        yield from _through_bwdif(run) if interlaced else run
+
+
+def _through_bwdif(frames: Iterator[Numbered]) -> Iterator[Numbered]:
+    """The filter gives each frame once it has seen the next."""
+    graph, waiting = None, deque[int]()
+    for number, frame in frames:
+        graph = graph or filter_graph(frame, [("bwdif", "mode=send_frame")])
+        frame.pts = number
+        graph.vpush(frame)
+        waiting.append(number)
+        if len(waiting) > 1:
+            yield waiting.popleft(), graph.vpull()
+    if graph:
+        graph.vpush(None)
+        yield waiting.popleft(), graph.vpull()

@@ -1,116 +1,61 @@
-"""Writing stretches of a video as one mp4 that browsers play."""
+"""Writing stretches of a video as one mp4: encoded so that browsers play it, or copied."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from fractions import Fraction
-from itertools import chain
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import av
 import numpy as np
-from av.container import InputContainer, OutputContainer
-from av.filter import Graph
+from av.container import OutputContainer
 from tqdm import tqdm
 
 from vsbench._util.arrays import Array
-from vsbench._util.errors import VsbenchError, about
+from vsbench._util.errors import about
 from vsbench._util.files import atomic
 from vsbench.video.containers import open_media
-from vsbench.video.decoding import Frames, quarter_turns
-from vsbench.video.sound import RATE, Sound
+from vsbench.video.conversion import Converter
+from vsbench.video.decoding import Cursor, Damage, Frames
+from vsbench.video.sound import RATE, TICK, Sound, Soundtrack
+from vsbench.video.timing import Timing
 
-TICK = Fraction(1, RATE)  # pictures and sound share one clock, so that no cut rounds them apart
-FADE = RATE // 200  # against clicks at cuts
 THUMBNAIL = 240
-MARK = "A summary made by vsbench"
-_TURNS = {
-    1: [("transpose", "cclock")],
-    2: [("hflip", ""), ("vflip", "")],
-    3: [("transpose", "clock")],
-}
+# Without B-frames packets leave in order, so each can be given its frame's duration.
+X264 = {"preset": "veryfast", "crf": "21", "bf": "0"}
+Part = tuple[int, int]
+"""Its start and stop, in ticks."""
 
 
-class _Showing(NamedTuple):
-    """A frame for part of a range, in ticks of the source."""
+class _Encoded:
+    """Each `write` yields the stretches of the source that it has written, in ticks."""
 
-    frame: av.VideoFrame
-    start: int
-    stop: int
-    within: tuple[int, int]
-
-
-def _showings(frames: Frames, ticks: Array, ranges: Array) -> Iterator[_Showing]:
-    """Ranges are in time, not frames: one may begin or end while a frame is on screen."""
-    pending = [(int(start), int(stop)) for start, stop in ranges[::-1]]
-    for (_, frame), shown, replaced in zip(
-        frames, ticks[:-1].tolist(), ticks[1:].tolist(), strict=False
-    ):
-        while pending and pending[-1][0] < replaced:
-            start, stop = pending[-1]
-            if max(start, shown) < min(stop, replaced):
-                yield _Showing(frame, max(start, shown), min(stop, replaced), (start, stop))
-            if stop > replaced:
-                break
-            pending.pop()
-        if not pending:
-            return
-    raise VsbenchError("it ended sooner than when it was first read")
-
-
-def _even(size: tuple[int, int]) -> tuple[int, int]:
-    """Browsers play 4:2:0, whose sides are even."""
-    return max(2, size[0] // 2 * 2), max(2, size[1] // 2 * 2)
-
-
-class _Pictures:
-    def __init__(self, output: OutputContainer, frames: Frames, first: av.VideoFrame) -> None:
-        self._frames, self._turns = frames, quarter_turns(first)
-        self._size = height, width = _even(frames.display_size(first))
-        self._graphs: dict[tuple[int, int, str], Graph] = {}
-
-        # Without B-frames packets leave in order, so each can be given its frame's duration.
-        options = {"preset": "veryfast", "crf": "21", "bf": "0"}
-        self._stream: Any = output.add_stream(
-            "libx264", frames.stream.guessed_rate or 25, options, time_base=TICK
-        )
+    def __init__(self, output: OutputContainer, frames: Frames, ticks: Array, start: int) -> None:
+        self._output, self._ticks, self._cursor = output, ticks, Cursor(frames)
+        self._converter = Converter(frames.stream, self._cursor.at(self._frame_at(start)))
+        rate = frames.stream.guessed_rate or 25
+        self._stream: Any = output.add_stream("libx264", rate, X264, time_base=TICK)
         codec = self._stream.codec_context
-        codec.height, codec.width = (width, height) if self._turns % 2 else (height, width)
+        codec.height, codec.width = self._converter.size
         codec.pix_fmt, codec.time_base, codec.thread_type = "yuv420p", TICK, "AUTO"
-        if not first.format.is_rgb and not first.format.has_palette:
-            for tag in ("colorspace", "color_primaries", "color_trc"):
-                setattr(codec, tag, getattr(first, tag))
-        self._output, self._durations = output, dict[int, int]()
+        for tag, value in self._converter.tags.items():
+            setattr(codec, tag, value)
+        self._durations, self._written = dict[int, int](), 0
 
-    def _graph_for(self, frame: av.VideoFrame) -> Graph:
-        """Frames of another shape than the first are fitted inside it, between bars."""
-        size, (height, width) = _even(self._frames.display_size(frame)), self._size
-        zoom = min(height / size[0], width / size[1])
-        fitted = _even((round(size[0] * zoom), round(size[1] * zoom)))
-        filters = [
-            ("scale", f"{fitted[1]}:{fitted[0]}:out_range=tv"),
-            ("format", "yuv420p"),
-            ("pad", f"{width}:{height}:-1:-1"),
-            *_TURNS.get(self._turns, []),
-            ("setsar", "1"),
-        ]
-        graph = Graph()
-        source = graph.add_buffer(
-            width=frame.width, height=frame.height, format=frame.format, time_base=TICK
-        )
-        nodes = [graph.add(name, arguments or None) for name, arguments in filters]
-        graph.link_nodes(source, *nodes, graph.add("buffersink")).configure()
-        return graph
+    def _frame_at(self, tick: int) -> int:
+        return int(np.searchsorted(self._ticks, tick, "right")) - 1
 
-    def write(self, frame: av.VideoFrame, start: int, duration: int) -> None:
-        frame.pts, frame.time_base = start, TICK
-        form = frame.height, frame.width, frame.format.name
-        graph = self._graphs[form] = self._graphs.get(form) or self._graph_for(frame)
-        graph.vpush(frame)
-        upright = graph.vpull()
-        upright.pict_type = av.video.frame.PictureType.NONE
-        self._durations[start] = duration
-        self.encode(upright)
+    def write(self, start: int, stop: int) -> Iterator[Part]:
+        """A part may begin or end while a frame is on screen."""
+        for number in range(self._frame_at(start), self._frame_at(stop - 1) + 1):
+            shown, replaced = self._ticks[number : number + 2].clip(start, stop).tolist()
+            if shown < replaced:
+                frame = self._converter.for_encoding(self._cursor.at(number))
+                frame.pts, frame.time_base = self._written, TICK
+                frame.pict_type = av.video.frame.PictureType.NONE
+                self._durations[self._written] = replaced - shown
+                self._written += replaced - shown
+                self.encode(frame)
+                yield shown, replaced
 
     def encode(self, frame: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(frame):
@@ -118,76 +63,84 @@ class _Pictures:
             self._output.mux(packet)
 
 
-class _Soundtrack:
-    def __init__(self, output: OutputContainer, source: InputContainer, origin: float) -> None:
-        self._output, self._sound = output, Sound(source, origin)
-        self._stream = output.add_stream("aac", RATE, layout="stereo", bit_rate=160_000)
+class _Copied:
+    """The same, for parts that start at keyframes."""
 
-    def write(self, showing: _Showing, position: int) -> None:
-        for start in range(showing.start, showing.stop, RATE):
-            ticks = np.arange(start, min(start + RATE, showing.stop))
-            samples = self._sound.read(start, start + len(ticks))
-            samples *= np.minimum(
-                np.minimum(ticks - showing.within[0], showing.within[1] - ticks) / FADE, 1
-            )
-            frame = av.AudioFrame.from_ndarray(samples, "fltp", "stereo")
-            frame.rate, frame.time_base, frame.pts = RATE, TICK, position + start - showing.start
-            self.encode(frame)
+    def __init__(self, output: OutputContainer, frames: Frames, ticks: Array, start: int) -> None:
+        self._output, self._frames, self._ticks = output, frames, ticks
+        self._stamps = list(frames.timing.stamps)
+        self._stream = output.add_stream_from_template(frames.stream, opaque=True, time_base=TICK)
+        self._written, self._decoded_at = 0, -(2**62)
 
-    def encode(self, frame: av.AudioFrame | None) -> None:
-        self._output.mux(self._stream.encode(frame))
+    def _packets(self, first: int, last: int) -> Iterator[tuple[int, Any]]:
+        """In decoding order. A frame beyond the part ends it: any that follow may be made of it."""
+        frames, begun = self._frames, False
+        frames.container.seek(self._stamps[max(first - 1, 0)], stream=frames.stream)
+        for packet in filter(None, Damage().packets(frames.container, frames.stream)):
+            number = frames.timing.stamps.get(packet.pts, -1)
+            begun = begun or number == first
+            if begun and number >= last:
+                return
+            if begun and number >= first:
+                yield number, packet
+
+    def write(self, start: int, stop: int) -> Iterator[Part]:
+        first, last = np.searchsorted(self._ticks, [start - 1, stop - 1]).tolist()
+        shift, numbers = self._written - int(self._ticks[first]), range(first, last + 1)
+        # Frames are decoded as far ahead of their showing as the codec may reorder them.
+        lead = 4 * int(np.diff(self._ticks).max())
+        for (number, packet), slot in zip(self._packets(first, last), numbers, strict=False):
+            packet.stream, packet.time_base = self._stream, TICK
+            packet.pts = int(self._ticks[number]) + shift
+            self._decoded_at = max(int(self._ticks[slot]) + shift - lead, self._decoded_at + 1)
+            packet.dts = min(self._decoded_at, packet.pts)
+            packet.duration = min(stop, int(self._ticks[number + 1])) - int(self._ticks[number])
+            self._output.mux(packet)
+        self._written += stop - start
+        yield start, stop
+
+    def encode(self, frame: None) -> None:
+        pass
 
 
-def export(source: Path, target: Path, times: Array, ranges: Array, stills: Array) -> list[Array]:
-    """Write the ranges, in seconds, as H.264 and AAC. Returns a thumbnail for each of `stills`."""
-    spans = np.column_stack(
-        [np.ceil(ranges[:, 0] * RATE - 1e-6), np.floor(ranges[:, 1] * RATE + 1e-6)]
-    )
-    ticks, wanted, pictures = np.rint(times * RATE).astype(np.int64), stills * RATE, list[Array]()
-    with about(source, av.FFmpegError), ExitStack() as stack:
+@contextmanager
+def _frames_of(source: Path, timing: Timing) -> Iterator[Frames]:
+    with about(source, av.FFmpegError), open_media(source) as container:
+        yield Frames(container, timing)
+
+
+def export(source: Path, target: Path, timing: Timing, ranges: Array, copy: bool = False) -> None:
+    """Write the ranges, in seconds, as H.264 or as they are, with AAC sound."""
+    ticks = np.rint(timing.bounds * RATE).astype(np.int64)
+    parts = [(int(start), int(stop)) for start, stop in np.rint(ranges * RATE)]
+    with ExitStack() as stack:
         partial = stack.enter_context(atomic(target))
-        container = stack.enter_context(open_media(source))
-        frames = Frames(container)
-        showings = _showings(frames, ticks, spans)
-        first = next(showings, None)
-        if first is None:
-            raise VsbenchError("the summary would be empty")
+        frames = stack.enter_context(_frames_of(source, timing))
         file = stack.enter_context(
             av.open(f"file:{partial.resolve()}", "w", "mp4", {"movflags": "+faststart"})
         )
-        file.metadata["comment"] = MARK
-        picture, sound = _Pictures(file, frames, first.frame), None
-        if any(stream.codec_context for stream in container.streams.audio):
-            sound = _Soundtrack(file, stack.enter_context(open_media(source)), frames.origin)
+        pictures, sound = (_Copied if copy else _Encoded)(file, frames, ticks, parts[0][0]), None
+        if any(stream.codec_context for stream in frames.container.streams.audio):
+            sound = Soundtrack(file, Sound(stack.enter_context(open_media(source)), timing.clocks))
         layout = "Writing {percentage:3.0f}% |{bar}| {remaining} left"
         bar = stack.enter_context(
-            tqdm(total=np.diff(spans).sum(), bar_format=layout, leave=False, disable=None)
+            tqdm(total=np.diff(parts).sum(), bar_format=layout, leave=False, disable=None)
         )
-
-        position = 0
-        for showing in chain([first], showings):
-            while len(pictures) < len(wanted) and wanted[len(pictures)] < showing.stop:
-                pictures.append(_thumbnail(frames, showing.frame))
-            picture.write(showing.frame, position, showing.stop - showing.start)
-            if sound:
-                sound.write(showing, position)
-            position += showing.stop - showing.start
-            bar.update(showing.stop - showing.start)
-        picture.encode(None)
+        for part in parts:
+            for start, stop in pictures.write(*part):
+                if sound:
+                    sound.write(start, stop, part)
+                bar.update(stop - start)
+        pictures.encode(None)
         if sound:
             sound.encode(None)
-    return pictures
 
 
-def is_another_video(path: Path) -> bool:
-    """Whether the file is a video, and not an earlier summary."""
-    with suppress(VsbenchError), open_media(path) as container:
-        return container.metadata.get("comment") != MARK
-    return False
-
-
-def _thumbnail(frames: Frames, frame: av.VideoFrame) -> Array:
-    size = frames.display_size(frame)[:: -1 if quarter_turns(frame) % 2 else 1]
-    return frames.upright_rgb(
-        frame, *(max(2, round(side * THUMBNAIL / max(size))) for side in size)
-    )
+def thumbnails(source: Path, timing: Timing, moments: Array) -> list[Array]:
+    """Of the frames on screen at these rising times."""
+    numbers = (np.searchsorted(timing.bounds, moments + 1e-9, "right") - 1).tolist()
+    with _frames_of(source, timing) as frames:
+        cursor = Cursor(frames)
+        converter = Converter(frames.stream, cursor.at(numbers[0]))
+        height, width = (max(2, side * THUMBNAIL // max(converter.size)) for side in converter.size)
+        return [converter.rgb(cursor.at(number), (height, width)) for number in numbers]

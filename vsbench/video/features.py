@@ -14,14 +14,17 @@ import numpy as np
 from tqdm import tqdm
 
 from vsbench._util.arrays import Array
-from vsbench._util.errors import VsbenchError, about
+from vsbench._util.errors import VsbenchError, about, counted
 from vsbench._util.limits import check_limit
 from vsbench.api.extractor import Encoder
 from vsbench.api.video import Video
 from vsbench.data.spaces import STEPS_PER_SECOND, FeatureSpace
 from vsbench.evaluation.segmentation import find_shots
-from vsbench.video.containers import open_media
-from vsbench.video.decoding import Frames
+from vsbench.video.containers import ends_abruptly, open_media
+from vsbench.video.conversion import Converter
+from vsbench.video.cuts import Glimpses
+from vsbench.video.decoding import Frames, timing_of
+from vsbench.video.timing import Timing
 
 log = logging.getLogger("vsbench")
 BATCH = 8
@@ -49,25 +52,36 @@ class Recipe:
 @dataclass(frozen=True)
 class Extracted:
     video: Video
-    times: Array
-    """The start of each frame and the end of the last, in seconds."""
+    timing: Timing
+
+    @property
+    def times(self) -> Array:
+        """The start of each frame and the end of the last, in seconds."""
+        return self.timing.bounds
 
 
-def _sampled(frames: Frames, recipe: Recipe, picks: list[int], name: str) -> Iterator[Array]:
-    """The sampled frames at the network's size. Their numbers are added to `picks`."""
-    next_step, layout = 0, "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
-    with tqdm(
-        desc=name, total=frames.expected_seconds, bar_format=layout, leave=False, disable=None
-    ) as bar:
-        for index, (time, frame) in enumerate(frames):
-            by_time = math.floor((time + TIME_TOLERANCE) * STEPS_PER_SECOND)
-            step = index // recipe.stride if recipe.stride else by_time
-            if step >= next_step:
-                next_step = step + 1
-                picks.append(index)
+def _sampled(
+    frames: Frames, recipe: Recipe, picks: list[int], name: str, glimpses: Glimpses | None
+) -> Iterator[Array]:
+    """The first frame of each step, at the network's size. Their numbers are added to `picks`."""
+    starts, container, converter = frames.timing.starts, frames.container, None
+
+    def step_of(number: int) -> int:
+        by_time = math.floor((starts[number] + TIME_TOLERANCE) * STEPS_PER_SECOND)
+        return number // recipe.stride if recipe.stride else by_time
+
+    total = container.duration and container.duration / av.time_base  # good for a bar only
+    layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
+    with tqdm(desc=name, total=total, bar_format=layout, leave=False, disable=None) as bar:
+        for number, frame in frames.decode(lambda n: not n or step_of(n) > step_of(n - 1)):
+            if glimpses is not None:
+                glimpses.add(number, frame)
+            if not picks or step_of(number) > step_of(picks[-1]):
+                picks.append(number)
                 check_limit("steps", len(picks))
-                bar.update(min(time, bar.total or time) - bar.n)
-                yield frames.upright_rgb(frame, *recipe.encoder.size)
+                bar.update(min(starts[number], total or math.inf) - bar.n)
+                converter = converter or Converter(frames.stream, frame)
+                yield converter.rgb(frame, recipe.encoder.size)
 
 
 def _encoded(pictures: Iterator[Array], encoder: Encoder) -> Array:
@@ -87,14 +101,27 @@ def _encoded(pictures: Iterator[Array], encoder: Encoder) -> Array:
     return np.frombuffer(rows, np.float32).reshape(count, -1)
 
 
-def extract_video(path: Path, id: str, recipe: Recipe) -> Extracted:
+def read_video(path: Path, id: str, recipe: Recipe, glimpses: Glimpses | None = None) -> Extracted:
+    """Without shots. `glimpses` gets each frame that is decoded."""
     with about(path, av.FFmpegError, OSError), open_media(path) as container:
-        frames, picks = Frames(container), list[int]()
-        features = _encoded(_sampled(frames, recipe, picks, path.name), recipe.encoder)
-        if frames.skipped:
-            log.warning("%s: %d damaged packet(s) were passed over.", path, len(frames.skipped))
-        times = frames.bounds()
+        frames, picks = Frames(container, timing_of(path)), list[int]()
+        features = _encoded(_sampled(frames, recipe, picks, path.name, glimpses), recipe.encoder)
+        times = frames.timing.bounds
+        if damaged := frames.damage.count:
+            log.warning(
+                "%s is damaged in %s, where the picture may suffer.",
+                path,
+                counted(damaged, "place"),
+            )
+        if ends_abruptly(path, container, times[-1]):
+            log.warning("%s seems to be truncated, after %.1f s.", path, times[-1])
         details: dict[str, Any] = {"title": path.stem, "times": times[picks]}
         steps = np.array(picks)
         video = Video(id=id, n_frames=len(times) - 1, picks=steps, features=features, **details)
-        return Extracted(find_shots(video, times[-1]), times)
+        return Extracted(video, frames.timing)
+
+
+def extract_video(path: Path, id: str, recipe: Recipe) -> Extracted:
+    read = read_video(path, id, recipe)
+    with about(path):
+        return Extracted(find_shots(read.video, read.timing.end), read.timing)

@@ -1,17 +1,17 @@
 """Choosing the stretches of time that make a summary."""
 
+import heapq
 import re
 
 import numpy as np
 
 from vsbench._util.arrays import Array
-from vsbench._util.errors import VsbenchError, about
-from vsbench.api.video import Video
-from vsbench.evaluation.knapsack import knapsack
-from vsbench.evaluation.segmentation import subdivide
+from vsbench._util.errors import VsbenchError
 
-LONGEST_PIECE = 0.45  # of the budget: whatever is left over then, over half of it is used
-UNITS = 10_000  # of time in the budget, for the knapsack
+CELL, PART, SHORTEST_PART = 0.5, 2.0, 1.0
+"""In seconds: what a part grows by, what it starts as, and the shortest shot that may be one."""
+SMALLEST_BUDGET = 0.01
+ROUNDING = 1e-6
 
 
 def parse_budget(budget: float | str) -> tuple[float, bool]:
@@ -28,17 +28,101 @@ def parse_budget(budget: float | str) -> tuple[float, bool]:
     )
 
 
-def choose_ranges(video: Video, times: Array, scores: Array, seconds: float) -> Array:
-    """(start, end) in seconds: the shots with the most score-seconds that fit in `seconds`."""
-    if seconds >= times[-1]:
-        return np.array([[0, times[-1]]])
-    with about("the budget is too small for this video"):
-        cuts = subdivide(times[np.append(0, video.shots[:, 1])], LONGEST_PIECE * seconds)
-    step_times = times[video.step_bounds]
-    # Above 0 everywhere, so that the budget is filled whatever the scores are.
-    lifted = scores / (scores.max() or 1) + 1e-3
-    integral = np.append(0, np.cumsum(lifted * np.diff(step_times)))
-    values = np.diff(np.interp(cuts, step_times, integral))
-    chosen = np.zeros(len(values) + 2, np.int8)
-    chosen[1 + knapsack(values, np.ceil(np.diff(cuts) * UNITS / seconds), UNITS)] = 1
-    return np.asarray(cuts[np.flatnonzero(np.diff(chosen))].reshape(-1, 2))
+class _Cells:
+    """The shots, cut into short stretches. Each has its start, end, shot and score-seconds."""
+
+    def __init__(self, shots: Array, times: Array, length: float, keyframes: Array | None) -> None:
+        edges = []
+        for start, end in shots:
+            even = np.linspace(start, end, int(np.ceil((end - start) / length - ROUNDING)) + 1)
+            nearest = times[np.searchsorted(times, even - ROUNDING).clip(max=len(times) - 1)]
+            # On frames, unless a frame lasts so long that a part must begin or end within it.
+            even = np.where(nearest - even < length / 2, nearest, even)
+            keys = () if keyframes is None else keyframes[(start < keyframes) & (keyframes < end)]
+            edges.append(np.union1d(even, keys))
+        self.starts = np.concatenate([each[:-1] for each in edges])
+        self.ends = np.concatenate([each[1:] for each in edges])
+        self.shots = np.repeat(np.arange(len(edges)), [len(each) - 1 for each in edges])
+        self.may_start = np.isin(self.starts, self.starts if keyframes is None else keyframes)
+
+    def windows(self, length: float) -> list[tuple[int, int]]:
+        """From each cell that may start a part, as many as last so long. Or else a whole shot."""
+        first = np.flatnonzero(self.may_start)
+        of_shot = [
+            np.searchsorted(self.shots, self.shots[first], side) for side in ("left", "right")
+        ]
+        stop = 1 + np.searchsorted(self.ends, self.starts[first] + length - ROUNDING)
+        kept = (stop <= of_shot[1]) | (first == of_shot[0])
+        return list(
+            zip(first[kept].tolist(), np.minimum(stop, of_shot[1])[kept].tolist(), strict=True)
+        )
+
+    def are_neighbours(self, cell: int, other: int) -> bool:
+        return 0 <= other < len(self.shots) and self.shots[cell] == self.shots[other]
+
+
+def choose_ranges(
+    step_times: Array,
+    scores: Array,
+    seconds: float,
+    frame_times: Array,
+    shots: Array,
+    keyframes: Array | None = None,
+) -> Array:
+    """(start, end) in seconds. The best-scored stretch that fits is taken, again and again.
+
+    A stretch is a new part, or a little more of one that is taken. All times are in seconds.
+
+    Args:
+        step_times: The start of each step, and the end of the last.
+        scores: One for each step.
+        seconds: The budget.
+        frame_times: The start of each frame, and the end of the last.
+        shots: The stretches that parts may come from.
+        keyframes: The only times at which parts may start, if any are given.
+    """
+    whole = np.array([[0, frame_times[-1]]])
+    if seconds >= frame_times[-1]:
+        return whole
+    if seconds < SMALLEST_BUDGET:
+        raise VsbenchError("the budget is too small for this video")
+    part = min(PART, 0.7 * seconds)
+    shots = shots[np.diff(shots).ravel() >= min(SHORTEST_PART, part)]
+    # A video that is all blank, or all flashes, still gets a summary.
+    cells = _Cells(shots if len(shots) else whole, frame_times, min(CELL, part / 4), keyframes)
+    integral = np.append(0, np.cumsum(scores / (scores.max() or 1) * np.diff(step_times)))
+    before, after = (
+        np.interp(t, step_times, integral).tolist() for t in (cells.starts, cells.ends)
+    )
+
+    def offer(first: int, stop: int) -> tuple[float, int, int, float]:
+        length = float(cells.ends[stop - 1] - cells.starts[first])
+        return -round((after[stop - 1] - before[first]) / length, 9), first, stop, length
+
+    offers, taken = (
+        sorted(offer(*window) for window in cells.windows(part)),
+        np.zeros(len(before), bool),
+    )
+    while offers:
+        rank, first, stop, length = heapq.heappop(offers)
+        sides = [(first, first - 1, first - 2), (stop - 1, stop, stop + 1)]
+        if taken[first:stop].any() or length > seconds + ROUNDING:
+            continue
+        # One cell left out between two parts would be a stutter.
+        gaps = [
+            near
+            for own, near, far in sides
+            if cells.are_neighbours(own, far) and taken[far] > taken[near]
+        ]
+        if gaps:
+            heapq.heappush(offers, (rank, *offer(min(first, *gaps), max(stop - 1, *gaps) + 1)[1:]))
+            continue
+        taken[first:stop], seconds = True, seconds - length
+        for own, near, _far in sides:
+            if cells.are_neighbours(own, near) and (near > own or cells.may_start[near]):
+                heapq.heappush(offers, offer(near, near + 1))
+    if not taken.any():
+        raise VsbenchError("no part that starts at a keyframe fits the budget: leave out --copy")
+    starts, ends = cells.starts[taken], cells.ends[taken]
+    apart = starts[1:] != ends[:-1]
+    return np.column_stack([starts[np.append(True, apart)], ends[np.append(apart, True)]])
