@@ -1,7 +1,8 @@
 """How often a summary has the annotators' peak, on the ResNet-18 sets.
 
-The peak is the step with the highest mean annotation, or any of them if they tie. Parts are chosen as
-`summarize` chooses them, but from the whole video: these sets have no pictures to find cuts in.
+The peak is the step with the highest mean annotation, or any of them if they tie. Parts are
+chosen as `summarize` chooses them, but from the whole video: these sets have no pictures to find
+cuts in.
 """
 
 import numpy as np

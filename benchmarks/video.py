@@ -1,14 +1,15 @@
 """Segmentation, extraction and summarizing.
 
 segment    against ruptures, and --peer: a file of your own with segment(unit_features)
-extract    against a plain loop, on VIDEO scaled to --height and repeated for --minutes
-summarize  the whole command, on the same
+extract    against a plain loop, on VIDEO made 1080p and repeated for --minutes
+summarize  the whole command on the same, against FFmpeg decoding it once and encoding 15%
 """
 
 import argparse
 import multiprocessing
+import subprocess
 import tempfile
-from fractions import Fraction
+import time
 from pathlib import Path
 
 import av
@@ -16,6 +17,9 @@ import numpy as np
 
 import vsbench
 from common import best_time, command, load_peer, report
+from vsbench.video.export import X264
+
+CODECS = {"h264": ["libx264"], "hevc": ["libx265", "-x265-params", "log-level=0"]}
 
 
 def segment(given):
@@ -39,33 +43,30 @@ def segment(given):
         )
 
 
+def ffmpeg(*arguments):
+    """Returns its seconds."""
+    started = time.perf_counter()
+    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *map(str, arguments)], check=True)
+    return time.perf_counter() - started
+
+
 def make_video(given, folder):
-    """H.264 at 30 frames a second with AAC sound: ten seconds are encoded, and then repeated."""
+    """Ten seconds with B-frames, a camera's grain and sound are encoded, and then repeated."""
     clip, path = Path(folder, "clip.mp4"), Path(folder, "video.mp4")
-    with av.open(given.video) as source, av.open(clip, "w") as file:
-        video, audio = (
-            file.add_stream("libx264", 30, {"preset": "veryfast"}),
-            file.add_stream("aac", 48_000),
-        )
-        encoder = video.codec_context
-        encoder.height, encoder.width = given.height, given.height * 16 // 9 // 2 * 2
-        for index, frame in zip(range(320), source.decode(video=0), strict=False):
-            frame.pts, frame.time_base, frame.pict_type = index, Fraction(1, 30), 0
-            file.mux(video.encode(frame))
-        noise = np.random.default_rng(0).normal(0, 0.05, (2, 499 * 1024)).astype(np.float32)
-        sound = av.AudioFrame.from_ndarray(noise, "fltp", "stereo")
-        sound.rate, sound.pts = 48_000, 0
-        file.mux([*video.encode(None), *audio.encode(sound), *audio.encode(None)])
-    period = Fraction(320, 30)
-    with av.open(clip) as template, av.open(path, "w") as file:
-        streams = [file.add_stream_from_template(stream) for stream in template.streams]
-        for repeat in range(round(60 * given.minutes / period + 0.49)):
-            with av.open(clip) as source:
-                for packet in (packet for packet in source.demux() if packet.size):
-                    shift = int(repeat * period / packet.time_base)
-                    packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
-                    packet.stream = streams[packet.stream.index]
-                    file.mux(packet)
+    ffmpeg(
+        *(
+            "-ss",
+            10,
+            "-i",
+            given.video,
+            "-t",
+            10,
+            "-vf",
+            "fps=30,scale=1920:1080,noise=alls=5:allf=t",
+        ),
+        *("-c:v", *CODECS[given.codec], "-preset", "veryfast", "-b:v", "8M", "-g", 60, clip),
+    )
+    ffmpeg("-stream_loop", round(6 * given.minutes) - 1, "-i", clip, "-c", "copy", path)
     return path
 
 
@@ -107,19 +108,23 @@ def extract(given):
             1
         ) as pool:  # free of vsbench's thread settings
             plain = pool.apply(plain_seconds, [path])
-        report(f"{given.minutes} min at {given.height}p", best_time(ours, 1), plain=plain)
+        report(f"{given.minutes} min of {given.codec}", best_time(ours, 1), plain=plain)
 
 
 def summarize(given):
     with tempfile.TemporaryDirectory() as folder:
-        seconds, peak = command(
-            "summarize", make_video(given, folder), "--output", Path(folder, "out.mp4")
+        path, chosen = make_video(given, folder), "'lt(mod(t,20),3)'"
+        theirs = ffmpeg(
+            *("-i", path, "-vf", f"select={chosen},setpts=N/30/TB"),
+            *("-af", f"aselect={chosen},asetpts=N/SR/TB", "-b:a", "160k"),
+            *(word for key, value in X264.items() for word in (f"-{key}", value)),
+            Path(folder, "theirs.mp4"),
         )
-    speed = 60 * given.minutes / seconds
-    print(
-        f"{given.minutes} min at {given.height}p: {seconds:.0f} s, {speed:.1f}x real time, "
-        f"{peak:.0f} MB"
-    )
+        for flags in ((), ("--copy",)):
+            output = Path(folder, "ours.mp4")
+            seconds, peak = command("summarize", path, "--output", output, *flags)
+            work = " ".join([f"{given.minutes} min of {given.codec}", *flags])
+            report(f"{work}, {peak:.0f} MB", seconds, ffmpeg=theirs)
 
 
 if __name__ == "__main__":
@@ -129,7 +134,7 @@ if __name__ == "__main__":
     parser.add_argument("what", choices=["segment", "extract", "summarize"])
     parser.add_argument("video", nargs="?")
     parser.add_argument("--minutes", type=float, default=1)
-    parser.add_argument("--height", type=int, default=720)
+    parser.add_argument("--codec", choices=CODECS, default="h264")
     parser.add_argument("--peer")
     arguments = parser.parse_args()
     globals()[arguments.what](arguments)

@@ -82,3 +82,8 @@ def pixels():
 
     Path("pixels.py").write_text(PIXELS)
     return "--plugin", "pixels.py"
+
+
+@pytest.fixture
+def summarize(pixels):
+    return (*pixels, "summarize", "--extractor", "pixels", "--output", "out.mp4")

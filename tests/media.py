@@ -1,10 +1,15 @@
 """Making and reading small video files."""
 
+import shlex
+import shutil
+import subprocess
 from fractions import Fraction
 from pathlib import Path
 
 import av
 import numpy as np
+
+from helpers import unavailable
 
 RATE, TICK = 44_100, Fraction(1, 1000)
 
@@ -48,6 +53,7 @@ def write_video(
     start=0,
     sound_from=0,
     rotation=0,
+    mirrored=False,
     options=None,
 ):
     """`times` are the frames' starts and the last one's end; `sound` maps seconds to samples."""
@@ -62,8 +68,8 @@ def write_video(
         encoder = video.codec_context
         encoder.height, encoder.width = size
         encoder.pix_fmt, encoder.time_base = "yuv444p" if size[0] % 2 else "yuv420p", tick
-        if rotation:
-            video.set_display_rotation(rotation)
+        if rotation or mirrored:
+            video.set_display_rotation(rotation, hflip=mirrored)
         audio = sound and file.add_stream("aac", RATE, layout="mono")
         stamps = np.rint((times + start) / float(tick)).astype(int).tolist()
         durations, packets = dict(zip(stamps, np.diff(stamps).tolist(), strict=False)), []
@@ -85,6 +91,37 @@ def write_video(
             packets += [*audio.encode(frame), *audio.encode(None)]
         file.mux(sorted(packets, key=lambda packet: packet.dts * packet.time_base))
     return path
+
+
+def ffmpeg(arguments, given=None):
+    """The system's own FFmpeg, as an independent answer. Returns what it prints."""
+    if not shutil.which("ffmpeg"):
+        unavailable("FFmpeg")
+    command = ["ffmpeg", "-v", "error", "-y", *shlex.split(arguments)]
+    return subprocess.run(command, input=given or b"", stdout=subprocess.PIPE, check=True).stdout
+
+
+def encode(pictures, name, arguments="", rate=25):
+    """From RGB frames. By default as H.264 with B-frames."""
+    height, width = pictures.shape[1:3]
+    source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {rate} -i -"
+    ffmpeg(f"{source} {arguments or '-pix_fmt yuv420p -crf 12'} {name}", pictures.tobytes())
+    return Path(name)
+
+
+def shown(name, filters="null"):
+    """The frames as FFmpeg shows them."""
+    exact = "-sws_flags accurate_rnd+full_chroma_int -fps_mode passthrough"
+    data = ffmpeg(f"-i {name} -vf {filters} {exact} -pix_fmt rgb24 -c:v ppm -f image2pipe -")
+    _, width, height, _ = data[:30].split(maxsplit=3)
+    header, shape = len(b"P6\n%s %s\n255\n" % (width, height)), (int(height), int(width), 3)
+    rows = np.frombuffer(data, np.uint8).reshape(-1, header + np.prod(shape))
+    return rows[:, header:].reshape(-1, *shape).astype(int)
+
+
+def heard(name):
+    """The left channel as FFmpeg decodes it, at 48 kHz."""
+    return np.frombuffer(ffmpeg(f"-i {name} -af pan=mono|c0=c0 -ar 48000 -f f32le -"), np.float32)
 
 
 def read_video(path):

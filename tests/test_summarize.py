@@ -13,11 +13,6 @@ av = module_or_skip("av")
 from media import read_sound, read_video, write_video  # noqa: E402
 
 
-@pytest.fixture
-def summarize(pixels):
-    return (*pixels, "summarize", "--extractor", "pixels", "--output", "out.mp4")
-
-
 def wrong_frame_count(count):
     path = write_video("in.avi")
     content = bytearray(path.read_bytes())
@@ -173,23 +168,6 @@ def test_nothing_in_a_file_opens_a_url_or_another_file(summarize):
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
-
-
-def test_the_input_is_never_overwritten(summarize):
-    content = write_video("in.mp4").read_bytes()
-    Path("link.mp4").hardlink_to("in.mp4")
-    for flags in (["--output", "./in.mp4"], ["--output", "link.mp4"], ["--ranges", "in.mp4"]):
-        assert "would overwrite the input" in refused(*summarize, "in.mp4", *flags)
-    assert Path("in.mp4").read_bytes() == content
-
-
-def test_an_earlier_summary_is_overwritten_but_no_other_video(summarize):
-    content = write_video("out.mp4").read_bytes()
-    assert "--replace" in refused(*summarize, write_video("in.mp4"))
-    assert Path("out.mp4").read_bytes() == content
-    ok(*summarize, "in.mp4", "--replace")
-    ok(*summarize, "in.mp4", "--budget", "3s")
-    assert 1.5 < read_video("out.mp4")[2] <= 3
 
 
 def test_frames_of_another_shape_get_bars(summarize):

@@ -1,4 +1,4 @@
-"""SigLIP (Zhai et al., ICCV 2023): an extractor, and a method that scores its features by a query."""
+"""SigLIP (Zhai et al., ICCV 2023): an extractor, and a method that scores it by a query."""
 
 from pathlib import Path
 

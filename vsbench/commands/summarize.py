@@ -153,6 +153,9 @@ def _of_several(given: list[PathLike], outputs: "Outputs") -> dict[Path, "Output
     files = [f for f in video_files(given) if not f[0].resolve().is_relative_to(folder.resolve())]
     if not files:
         raise VsbenchError("give at least one video")
+    if len({name for _, name in files}) < len(files):  # as from two cameras
+        top = os.path.commonpath([path.resolve() for path, _ in files])
+        files = [(path, os.path.relpath(path.resolve(), top)) for path, _ in files]
     stems = Counter(str(Path(name).with_suffix("")) for _, name in files)
     return {
         path: outputs.of_one_among_several(stem if stems[stem] == 1 else name)
@@ -229,17 +232,17 @@ class _Maker:
         from vsbench.video.outputs import note_as_written
 
         read = features.read_video(source, "video", self.recipe, glimpses := cuts.Glimpses())
-        video, timing, times = (
-            dataclasses.replace(read.video, query=self.query),
-            read.timing,
-            read.times,
-        )
+        timing, times = read.timing, read.times
+        with about(source):
+            shots = cuts.clean_shots(source, timing, glimpses)
+        video = dataclasses.replace(read.video, query=self.query)
+        video = cuts.with_clean_steps(video, times[video.picks], shots)
         scores, step_times = self.model.score(video), times[video.step_bounds]
         seconds = self.budget[0] if self.budget[1] else self.budget[0] * timing.end
         with about(source):
-            shots = cuts.clean_shots(source, timing, glimpses)
-            keyframes = times[timing.keyframes] if self.copy else None
+            keyframes = times[timing.openings] if self.copy else None
             chosen = ranges.choose_ranges(step_times, scores, seconds, times, shots, keyframes)
+            chosen = ranges.ending_at(times[timing.breaks], chosen) if self.copy else chosen
         parts = [(start, end) for start, end in chosen.tolist()]
         summary = Summary(
             self.method, parts, timing.end, scores, step_times[:-1], outputs.video, self.model.job

@@ -1,7 +1,7 @@
 """Frames as a player shows them: upright, with square pixels, and in their own colours."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import av
 import numpy as np
@@ -54,7 +54,7 @@ def _turning(frame: av.VideoFrame) -> list[Filter]:
     """By its display matrix, which may also mirror it. A transposition comes first."""
     if (stored := frame.side_data.get("DISPLAYMATRIX")) is None:
         return []
-    (a, b, _), (c, d, _), _ = np.frombuffer(stored, np.int32).reshape(3, 3).tolist()
+    (a, b, _), (c, d, _), _ = np.frombuffer(cast(bytes, stored), np.int32).reshape(3, 3).tolist()
     sideways = abs(b) > abs(a)
     across, down = (c, b) if sideways else (a, d)
     steps = {
@@ -78,7 +78,7 @@ class Converter:
         self._sideways = any(name == "transpose" for name, _ in self._turning)
         self._graphs: dict[object, Graph] = {}
         self.size = even(self._turned(self._square(first)))
-        # Ordinary video keeps its matrix and its tags, or their absence, so no player sees a change.
+        # Ordinary video keeps its matrix and tags, or their absence, so no player sees a change.
         self.tags = {
             tag: BT709 if is_hdr(first) or _is_rgb(first) else int(getattr(first, tag))
             for tag in ("color_primaries", "color_trc")

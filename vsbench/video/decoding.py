@@ -124,7 +124,7 @@ class Cursor:
 
 def _deinterlaced(frames: Iterator[Numbered]) -> Iterator[Numbered]:
     for (_, interlaced), run in groupby(frames, lambda f: (form_of(f[1]), f[1].interlaced_frame)):
-        yield from _through_bwdif(run) if interlaced else run
+        yield from (_through_bwdif if interlaced else iter)(run)
 
 
 def _through_bwdif(frames: Iterator[Numbered]) -> Iterator[Numbered]:

@@ -1,6 +1,7 @@
 """A summary's parts as a timeline that video editors import."""
 
 import contextlib
+import re
 from pathlib import Path
 from typing import Any
 
@@ -50,4 +51,7 @@ def write_edit_list(path: Path, source: Path, ranges: Array, seconds: float) -> 
         for start, end in ranges.tolist():
             media = schema.ExternalReference(source.resolve().as_uri(), stretch(0, seconds))
             track.append(schema.Clip(name, media, stretch(start, end)))
-    write_text(path, otio.adapters.write_to_string(timeline, adapter_for(path)))
+    text = otio.adapters.write_to_string(timeline, adapter_for(path))
+    if "Audio" in kinds and adapter_for(path) == "cmx_3600":  # the adapter leaves the sound out
+        text = re.sub(r"(?m)^(\d+ .* )V {4}(?= C )", r"\1AA/V ", text)
+    write_text(path, text)

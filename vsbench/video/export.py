@@ -17,6 +17,7 @@ from vsbench.video.containers import open_media
 from vsbench.video.conversion import Converter
 from vsbench.video.decoding import Cursor, Damage, Frames
 from vsbench.video.sound import RATE, TICK, Sound, Soundtrack
+from vsbench.video.splicing import as_start
 from vsbench.video.timing import Timing
 
 THUMBNAIL = 240
@@ -73,7 +74,7 @@ class _Copied:
         self._written, self._decoded_at = 0, -(2**62)
 
     def _packets(self, first: int, last: int) -> Iterator[tuple[int, Any]]:
-        """In decoding order. A frame beyond the part ends it: any that follow may be made of it."""
+        """In decoding order. Frames before the keyframe are left out, as they need earlier ones."""
         frames, begun = self._frames, False
         frames.container.seek(self._stamps[max(first - 1, 0)], stream=frames.stream)
         for packet in filter(None, Damage().packets(frames.container, frames.stream)):
@@ -82,7 +83,7 @@ class _Copied:
             if begun and number >= last:
                 return
             if begun and number >= first:
-                yield number, packet
+                yield number, as_start(frames.stream, packet) if number == first else packet
 
     def write(self, start: int, stop: int) -> Iterator[Part]:
         first, last = np.searchsorted(self._ticks, [start - 1, stop - 1]).tolist()

@@ -126,3 +126,9 @@ def choose_ranges(
     starts, ends = cells.starts[taken], cells.ends[taken]
     apart = starts[1:] != ends[:-1]
     return np.column_stack([starts[np.append(True, apart)], ends[np.append(apart, True)]])
+
+
+def ending_at(breaks: Array, ranges: Array) -> Array:
+    """Each range, shortened to the last of these times in it."""
+    ends = breaks[np.searchsorted(breaks, ranges[:, 1] + ROUNDING) - 1]
+    return np.column_stack([ranges[:, 0], np.where(ends > ranges[:, 0], ends, ranges[:, 1])])

@@ -1,4 +1,4 @@
-"""Reading a file's sound by position, so that it stays in step with the pictures, and writing it."""
+"""Reading a file's sound by position, in step with the pictures, and writing it."""
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction

@@ -8,6 +8,7 @@ from av.video.stream import VideoStream
 
 from vsbench._util.arrays import Array
 from vsbench._util.limits import check_limit
+from vsbench.video.splicing import can_start_a_copy
 
 USUAL_FRAME_SECONDS = 1 / 25
 LONGEST_STEP_BACK, LONGEST_STEP_ON = 1, 10  # seconds; beyond them, another clock has begun
@@ -36,6 +37,10 @@ class Timing:
     stamps: dict[int, int] = field(default_factory=dict)
     """Each frame's number by its timestamp, where the packets tell without decoding."""
     keyframes: Array = field(default_factory=lambda: np.empty(0, int))
+    openings: Array = field(default_factory=lambda: np.empty(0, int))
+    """The keyframes at which a copy can start."""
+    breaks: Array = field(default_factory=lambda: np.empty(0, int))
+    """The frames at which a copy can stop, since no earlier one is made from them or later ones."""
 
     @property
     def bounds(self) -> Array:
@@ -77,13 +82,16 @@ def from_packets(container: InputContainer, stream: VideoStream) -> Timing | Non
         and codec.field_order in PROGRESSIVE
     ):
         return None
-    packets = []
+    packets, openings = [], []
     for packet in container.demux(stream):
         if packet.size and not packet.is_discard:
             if packet.pts is None:
                 return None
             packets.append((packet.pts, packet.duration or 0, packet.is_keyframe))
+            if packet.is_keyframe and can_start_a_copy(stream, packet):
+                openings.append(packet.pts)
             check_limit("frames", len(packets))
+    turns = np.argsort([stamp for stamp, _, _ in packets])  # in decoding
     packets.sort()
     timing = Timing(stamps={stamp: number for number, (stamp, _, _) in enumerate(packets)})
     if not packets or len(timing.stamps) < len(packets):
@@ -92,4 +100,6 @@ def from_packets(container: InputContainer, stream: VideoStream) -> Timing | Non
     for stamp, duration, _ in packets:
         timing.add(stamp * tick, duration * tick or usual_length(stream), jumps=False)
     timing.keyframes = np.flatnonzero([key for _, _, key in packets])
+    timing.openings = np.array([timing.stamps[stamp] for stamp in sorted(openings)], int)
+    timing.breaks = np.flatnonzero(np.maximum.accumulate([-1, *turns]) < np.arange(len(turns) + 1))
     return timing
