@@ -11,6 +11,7 @@ methods:
   - {name: position, seeds: 1}
   - {name: projection, seeds: 3}
   - {name: salience, seeds: 3}
+  - events
   - {name: linear, seeds: 3}
   - {name: drdsn, seeds: 3}
   - {name: cyclesum-c, seeds: 1}

@@ -12,7 +12,7 @@ import vsbench
 from helpers import module_or_skip
 
 module_or_skip("av")
-from media import encode, ffmpeg, shown  # noqa: E402
+from media import encode, shown  # noqa: E402
 from vsbench.video.ranges import choose_ranges  # noqa: E402
 
 # Likes nothing better than the moments at which the picture changes most.
@@ -90,13 +90,20 @@ def test_a_shaky_camera_is_neither_a_cut_nor_a_transition(summary, real):
     assert (start, end) == pytest.approx((0, 36.9), abs=0.1)
 
 
-def test_the_frame_rate_hardly_changes_the_summary(real, resnet18):
-    chosen = []
-    for rate in (30, 60):
-        ffmpeg(f"-i {real}/videos/Jumps.webm -vf fps={rate} -preset ultrafast -an in.mp4")
-        chosen.append(np.array(vsbench.summarize("in.mp4", "out.mp4").ranges))
-    assert chosen[0] == pytest.approx(chosen[1], abs=0.1)
-    assert any(start <= 13 and end >= 14 for start, end in chosen[0])  # the jump
+def test_the_default_summary_of_jumps_has_the_jump(real, resnet18):
+    summary = vsbench.summarize(real / "videos/Jumps.webm", "out.mp4")
+    assert any(start <= 13 and end >= 14 for start, end in summary.ranges)
+
+
+@pytest.mark.parametrize("method", ["events", "salience"])
+def test_the_frame_rate_does_not_change_the_summary(summary, method):
+    pictures = np.concatenate([scene(seed, 150) for seed in range(8)])
+    slow, fast = (
+        summary(encode(pictures.repeat(n, 0), "in.mkv", "-c:v ffv1", 30 * n), method=method)
+        for n in (1, 2)
+    )
+    assert slow.scores == pytest.approx(fast.scores, abs=1e-4)
+    assert np.array(slow.ranges) == pytest.approx(np.array(fast.ranges), abs=0.04)
 
 
 @given(st.integers(0, 10**6), st.sampled_from([2, 24, 60]), st.floats(0.03, 0.9), st.booleans())

@@ -15,7 +15,7 @@ from vsbench.video.extractors import GoogLeNet
 
 torchvision = module_or_skip("torchvision")
 timm = module_or_skip("timm")
-from media import scenes, write_video  # noqa: E402
+from media import ffmpeg, scenes, write_video  # noqa: E402
 
 
 @pytest.fixture
@@ -214,3 +214,25 @@ def test_offline_stops_a_models_download_and_a_download_says_its_size(monkeypatc
     with caplog.at_level("INFO", "vsbench"):
         assert downloads.hub_file("some/model", "weights") == Path("fetched")
     assert "Downloading weights of some/model from Hugging Face (47 MB)" in caplog.text
+
+
+@pytest.mark.parametrize("stride", [7, 100])
+@pytest.mark.parametrize(
+    "encoding",
+    [
+        "-g 40",
+        "-g 40 -x264-params open-gop=1",
+        "-g 40 -c:v libx265 -x265-params log-level=0",
+        "-g 40 -c:v libx265 -x265-params log-level=0:open-gop=0",
+        "-g 40 -c:v libvpx-vp9 -deadline realtime",
+    ],
+)
+def test_skipping_frames_changes_none_of_those_that_are_sampled(pixels, encoding, stride):
+    ffmpeg(f"-f lavfi -i testsrc2=64x48:25:9 {encoding} in.mp4")
+    ffmpeg("-i in.mp4 -c:v ffv1 every.mkv")
+    flags = ("--extractor", "pixels", "--stride", stride)
+    result = invoke(*pixels, "data", "extract", "in.mp4", "every.mkv", *flags)
+    assert "damaged" not in result.stderr
+    skipping, whole = map(vsbench.open_dataset("videos.h5").video, ("video_1", "video_2"))
+    assert skipping.picks.tolist() == list(range(0, 225, stride))
+    assert np.array_equal(skipping.features, whole.features)

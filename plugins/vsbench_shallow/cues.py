@@ -20,16 +20,20 @@ def smoothed(values: Array, steps: float) -> Array:
     return np.asarray(gaussian_filter1d(values, steps, axis=0)) if steps else values
 
 
-def steps_per_second(video: vsbench.Video) -> float:
-    """Assumes 30 frames a second. Held to 1..2, since the true frame rate is not known."""
-    return float(np.clip(30 * len(video.picks) / video.n_frames, 1, 2))
-
-
 def rate_of(video: vsbench.Video) -> float:
     """Steps a second, by the real times where it has them."""
     if video.times is None or not (seconds := np.ptp(video.times)):
-        return steps_per_second(video)
+        return float(np.clip(_at_30_frames_a_second(video), 1, 2))
     return float((len(video.picks) - 1) / seconds)
+
+
+def steps_per_second(video: vsbench.Video) -> float:
+    """Held to 1..2, and to no less than at 30 frames a second, as on the sets that it suits."""
+    return float(np.clip(max(rate_of(video), _at_30_frames_a_second(video)), 1, 2))
+
+
+def _at_30_frames_a_second(video: vsbench.Video) -> float:
+    return 30 * len(video.picks) / video.n_frames
 
 
 def as_scores(curve: Array) -> Array:

@@ -1,6 +1,7 @@
 """Decoding a video's frames: all of them in turn, or those of some stretches."""
 
 import contextlib
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -15,8 +16,10 @@ from av.container import InputContainer
 from vsbench._util.errors import VsbenchError
 from vsbench.video.containers import open_media, video_stream
 from vsbench.video.conversion import filter_graph, form_of
+from vsbench.video.splicing import as_start
 from vsbench.video.timing import BROADCAST_FORMATS, Timing, from_packets, usual_length
 
+MOST_THREADS = 16
 Numbered = tuple[int, av.VideoFrame]
 
 
@@ -56,18 +59,27 @@ class Frames:
     def __init__(self, container: InputContainer, known: Timing | None) -> None:
         self.container, self.stream = container, video_stream(container)
         self.stream.codec_context.thread_type = "AUTO"
+        # More than there are cores, since each skipped frame takes a thread's turn.
+        self.stream.codec_context.thread_count = min(MOST_THREADS, 4 * (os.cpu_count() or 1))
         self.timing = known if known and known.stamps else Timing()
         self.damage = Damage()
 
-    def decode(self, wanted: Callable[[int], bool] = lambda number: True) -> Iterator[Numbered]:
-        """It may leave out frames that are not wanted, where no other frame is made from them."""
+    def decode(self, wanted: Callable[[int], bool], only: bool = False) -> Iterator[Numbered]:
+        """It may leave out frames that are not wanted, where no other frame is made from them.
+
+        With `only`, also those that no wanted frame is made from, which may be long runs.
+        """
         stream, stamps, last = self.stream, self.timing.stamps, -1
+        spare = self.timing.spare_frames(wanted) if only and stamps else set()
         for packet in self.damage.packets(self.container, stream):
             if packet is not None and not packet.size:  # Theora's way to repeat a picture
                 self.timing.hold(float((packet.pts + (packet.duration or 0)) * packet.time_base))
                 continue
             if stamps and packet is not None:
-                needed = packet.pts in stamps and wanted(stamps[packet.pts])
+                if (coming := stamps.get(packet.pts, -1)) in spare:
+                    continue
+                packet = as_start(stream, packet) if coming - 1 in spare else packet
+                needed = coming >= 0 and wanted(coming)
                 stream.codec_context.skip_frame = "DEFAULT" if needed else "NONREF"
             for frame in self.damage.decoded(stream, packet):
                 if (number := stamps.get(frame.pts, -1) if stamps else self._timed(frame)) > last:

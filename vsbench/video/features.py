@@ -70,10 +70,13 @@ def _sampled(
         by_time = math.floor((starts[number] + TIME_TOLERANCE) * STEPS_PER_SECOND)
         return number // recipe.stride if recipe.stride else by_time
 
+    def starts_a_step(number: int) -> bool:
+        return not number or step_of(number) > step_of(number - 1)
+
     total = container.duration and container.duration / av.time_base  # good for a bar only
     layout = "{desc} {percentage:3.0f}% |{bar}| {remaining} left"
     with tqdm(desc=name, total=total, bar_format=layout, leave=False, disable=None) as bar:
-        for number, frame in frames.decode(lambda n: not n or step_of(n) > step_of(n - 1)):
+        for number, frame in frames.decode(starts_a_step, only=glimpses is None):
             if glimpses is not None:
                 glimpses.add(number, frame)
             if not picks or step_of(number) > step_of(picks[-1]):

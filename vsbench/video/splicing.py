@@ -20,7 +20,7 @@ def _units(stream: VideoStream, data: bytes) -> Iterator[int]:
         position = start + int.from_bytes(data[position:start])
 
 
-def can_start_a_copy(stream: VideoStream, keyframe: Any) -> bool:
+def is_opening(stream: VideoStream, keyframe: Any) -> bool:
     if stream.codec_context.codec.canonical_name != "h264":
         return True
     data = bytes(keyframe)
@@ -37,5 +37,6 @@ def as_start(stream: VideoStream, keyframe: Any) -> Any:
             data[start] = HEVC_BLA << 1 | data[start] & 1
     packet = av.Packet(len(data))
     packet.update(data)
+    packet.pts, packet.dts, packet.time_base = keyframe.pts, keyframe.dts, keyframe.time_base
     packet.is_keyframe = True
     return packet

@@ -1,5 +1,6 @@
 """When each frame of a file is shown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,7 +9,7 @@ from av.video.stream import VideoStream
 
 from vsbench._util.arrays import Array
 from vsbench._util.limits import check_limit
-from vsbench.video.splicing import can_start_a_copy
+from vsbench.video.splicing import is_opening
 
 USUAL_FRAME_SECONDS = 1 / 25
 LONGEST_STEP_BACK, LONGEST_STEP_ON = 1, 10  # seconds; beyond them, another clock has begun
@@ -38,7 +39,7 @@ class Timing:
     """Each frame's number by its timestamp, where the packets tell without decoding."""
     keyframes: Array = field(default_factory=lambda: np.empty(0, int))
     openings: Array = field(default_factory=lambda: np.empty(0, int))
-    """The keyframes at which a copy can start."""
+    """The keyframes at which decoding can start anew."""
     breaks: Array = field(default_factory=lambda: np.empty(0, int))
     """The frames at which a copy can stop, since no earlier one is made from them or later ones."""
 
@@ -46,6 +47,14 @@ class Timing:
     def bounds(self) -> Array:
         """The start of each frame, and the end of the last."""
         return np.array([*self.starts, self.end])
+
+    def spare_frames(self, wanted: Callable[[int], bool]) -> set[int]:
+        """Those after the last wanted one, up to a keyframe at which decoding can start anew."""
+        needed = np.array([0, *filter(wanted, range(len(self.starts)))])
+        fresh = np.append(self.openings, len(self.starts))
+        last = needed[(np.searchsorted(needed, fresh) - 1).clip(0)]
+        first = self.breaks[np.searchsorted(self.breaks, last, "right")]
+        return {number for span in zip(first, fresh, strict=True) for number in range(*span)}
 
     def add(self, stated: float | None, length: float, jumps: bool) -> None:
         """The next frame. `jumps` says whether the file's clock may leap ahead."""
@@ -88,7 +97,7 @@ def from_packets(container: InputContainer, stream: VideoStream) -> Timing | Non
             if packet.pts is None:
                 return None
             packets.append((packet.pts, packet.duration or 0, packet.is_keyframe))
-            if packet.is_keyframe and can_start_a_copy(stream, packet):
+            if packet.is_keyframe and is_opening(stream, packet):
                 openings.append(packet.pts)
             check_limit("frames", len(packets))
     turns = np.argsort([stamp for stamp, _, _ in packets])  # in decoding
