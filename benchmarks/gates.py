@@ -22,7 +22,8 @@ from vsbench.harness import calling
 from vsbench.harness.context import TrainingContext
 from vsbench.jobs.dispatch import dispatch, settings_for
 from vsbench.jobs.execution import Execution
-from vsbench.jobs.plan import Planner, configure
+from vsbench.jobs.options import configure
+from vsbench.jobs.plan import Planner
 from vsbench.registry import Registry
 from vsbench.results.blind import likeness
 from vsbench.store.folders import Store

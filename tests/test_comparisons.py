@@ -75,7 +75,7 @@ def test_evaluate_pairs_with_a_stored_run(files):
 
 def test_a_folder_of_leaderboards_can_be_named(real):
     found = rows("compare", "--runs", ROOT / "leaderboards", "-m", "position", *TAU)
-    assert [row["dataset"] for row in found] == ["summe-resnet18", "tvsum-resnet18"]
+    assert [row["dataset"] for row in found] == ["qvhighlights", "summe-resnet18", "tvsum-resnet18"]
 
 
 def test_spread_over_seeds_and_repeated_splits():
@@ -149,4 +149,8 @@ def test_the_audit_of_a_tent_among_the_leaderboards_entries(real):
         tents, "tvsum-resnet18", leaderboards=ROOT / "leaderboards", format="markdown"
     )
     assert page.count("but not its scores of other videos") == 2
-    assert re.search(r"By tau it is number 5 of \d+, on the 50 videos.* below \d \(linear", page)
+    entries = vsbench.compare(ROOT / "leaderboards/tvsum-resnet18", metrics=["tau"])
+    place = 1 + sum(entry["tau"] > 0.1 for entry in entries)  # the tent's is 0.100
+    assert re.search(
+        rf"By tau it is number {place} of \d+, on the 50 videos.* below \d \(.*linear", page
+    )

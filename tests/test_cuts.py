@@ -118,6 +118,8 @@ def test_parts_fit_the_budget_and_the_shots(seed, rate, share, at_keyframes):
     assert np.diff(parts).sum() <= 120 * share + 1e-6
     assert np.diff(parts).min() >= 1 - 1e-6
     assert all(((shots[:, 0] <= a) & (b <= shots[:, 1])).any() for a, b in parts)
+    in_one_shot = np.diff(np.searchsorted(shots[:, 0], parts[:, 0], "right")) == 0
+    assert at_keyframes or (np.diff(parts.ravel())[1::2][in_one_shot] > 1).all()
     assert np.isin(parts[:, 0], keyframes if at_keyframes else times).all()
 
 

@@ -139,7 +139,8 @@ def test_unknown_datasets_and_videos():
 def test_videos_are_read_only_and_hold_nothing_of_their_dataset():
     video = vsbench.open_dataset(write_h5()).video("video_1")
     assert set(vars(video)) == {
-        *("id", "features", "picks", "n_frames", "shots", "streams", "title", "query", "times")
+        *("id", "features", "picks", "n_frames", "shots", "streams", "title", "query", "times"),
+        "captions",
     }
     with pytest.raises(ValueError, match="read-only"):
         video.features[0] = 0

@@ -112,9 +112,9 @@ def test_each_variant_its_shifts_and_its_human_level_follow_their_definitions():
 )
 def test_protocols_by_hand(flags, scores, f1, tmp_path):
     wanted = (np.arange(100) >= 5) & (np.arange(100) < 20)
-    video = {"picks": [0, 5, 10, 20], "n_frame_per_seg": [5, 15, 80], "user_summary": [wanted]}
+    video = {"picks": [0, 5, 10, 20, 60], "n_frame_per_seg": [5, 15, 80], "user_summary": [wanted]}
     write_h5("one.h5", {"v": video})
-    np.savez("scores.npz", v=scores)
+    np.savez("scores.npz", v=[*scores, 0])
     [row] = rows("evaluate", "scores.npz", "-d", "one.h5", *flags)
     assert row["f1"] == pytest.approx(f1)
     assert row["f1_ci"] is row["f1_human"] is None

@@ -140,7 +140,7 @@ def test_a_loaded_model_gives_its_jobs_scores_and_leaves_the_random_state():
         (lambda: vsbench.benchmark("random", "demo", protocol={"budget": 1}), "protocol cannot be"),
         (lambda: vsbench.benchmark("random", np.ones((3, 3))), "datasets cannot be"),
         (lambda: vsbench.benchmark("random", "demo", jobs="2"), "--jobs"),
-        (lambda: vsbench.benchmark("uniform", "demo", tune={"share": 0.1}), "tune"),
+        (lambda: vsbench.benchmark("uniform", "demo", tune={"share": 0.1}), "two or more values"),
         (lambda: vsbench.benchmark("random"), "missing a required argument: 'datasets'"),
         (lambda: vsbench.compare(method="random"), "Did you mean methods"),
         (lambda: vsbench.evaluate([[0.1, 0.2]], "demo"), "scores cannot be"),

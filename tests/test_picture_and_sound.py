@@ -150,7 +150,7 @@ def flash_and_beep(name, offset):
 @pytest.mark.parametrize("offsets", [(0, 0, 0), (0, 86, 500), (500, 30, 200)])
 def test_joined_recordings_neither_drift_nor_freeze(summarize, offsets):
     Path("in.ts").write_bytes(b"".join(flash_and_beep("part.ts", offset) for offset in offsets))
-    ok(*summarize, "in.ts", *WHOLE)
+    assert "damaged" not in invoke(*summarize, "in.ts", *WHOLE).stderr
     times, frames, duration = read_video("out.mp4")
     assert duration == pytest.approx(12, abs=0.1)
     flashes = times[1:][np.diff((frames.mean(axis=(1, 2, 3)) > 160).astype(int)) > 0]

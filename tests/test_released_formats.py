@@ -28,9 +28,13 @@ def compared(folder="runs"):
     return rows(*PLUGIN, "compare", "--runs", folder, "--metric", "f1", "--metric", "tau")
 
 
+def by_name(found):
+    return sorted(found, key=lambda row: row["method"])
+
+
 def assert_as_released(found, expected):
     assert len(found) == len(expected)
-    for row, before in zip(found, expected, strict=True):
+    for row, before in zip(by_name(found), by_name(expected), strict=True):
         for key, value in before.items():
             if key.endswith("_ci"):  # now it also counts how much the folds' models differ
                 assert row[key][0] <= value[0] + 1e-9 < value[1] <= row[key][1] + 1e-9
@@ -89,7 +93,7 @@ def test_taking_over_may_stop_at_any_write(writes, in_process, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", interrupted)
         assert invoke(*CENTRED).exit_code == 130
-    assert [row["f1"] for row in compared()] == [row["f1"] for row in EXPECTED["runs"]]
+    assert sorted(row["f1"] for row in compared()) == sorted(row["f1"] for row in EXPECTED["runs"])
     assert "Reusing 2 finished job(s) of 2" in invoke(*CENTRED).stderr
     assert_as_released(compared(), EXPECTED["runs"])
 

@@ -73,7 +73,7 @@ def test_the_default_table_fits_100_columns_and_explains_itself(runs):
 
 def test_json_has_everything(runs):
     found = rows("compare")
-    assert [row["f1"] for row in found] == sorted((row["f1"] for row in found), reverse=True)
+    assert [row["tau"] for row in found] == sorted((row["tau"] for row in found), reverse=True)
     names = ("f1", "tau", "rho", "tau_mean", "rho_summary")
     assert {
         name + key

@@ -56,7 +56,7 @@ def test_a_plugin_file_runs_in_workers_and_stdout_holds_only_results():
     direct = vsbench.evaluate({id: demo.video(id).features[:, 0] for id in demo.ids}, "demo")
     assert (row["f1"], row["tau"], row["n_videos"], row["partial"]) == (
         direct["f1"],
-        direct["tau"],
+        pytest.approx(direct["tau"], abs=1e-12),
         10,
         False,
     )

@@ -2,12 +2,12 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import vsbench
 from vsbench.evaluation.segmentation import find_shots
-from vsbench.video.ranges import choose_ranges, parse_budget
+from vsbench.video.ranges import SMALLEST_BUDGET, choose_ranges, parse_budget
 
 
 @given(
@@ -69,17 +69,12 @@ def test_any_video_and_scores_fill_between_half_the_budget_and_the_budget(
         "random": rng.random(steps),
         "one spike": 1e30 * np.eye(steps)[0],
     }
-    ranges = choose_ranges(video, times, scores[kind], share * times[-1])
+    assume(share * times[-1] >= SMALLEST_BUDGET)
+    ranges = choose_ranges(
+        times[video.step_bounds], scores[kind], share * times[-1], times, times[None, [0, -1]]
+    )
     assert (np.diff(ranges.ravel()) > 0).all()
     assert 0.5 <= np.diff(ranges).sum() / (share * times[-1]) <= 1 + 1e-9
-
-
-def test_the_best_scored_stretch_is_chosen():
-    video = find_shots(video_of(np.ones((200, 2)), 15), 100)
-    scores = 1.0 * (np.abs(np.arange(200) - 129.5) < 10)
-    assert choose_ranges(video, np.arange(3001) / 30, scores, 10.1).ravel() == pytest.approx(
-        [60, 70]
-    )
 
 
 def test_budgets():

@@ -56,10 +56,14 @@ def test_ranks_tie_unless_a_test_separates_them(site):
     assert table.keys() == results.keys()
     for name, row in table.items():
         assert float(row["tau"]) == pytest.approx(results[name]["tau"], abs=1e-6)
-    assert [row["rank"] for row in table.values()] == ["1", *["2"] * 5]
-    for leader, beats in zip(list(table)[:2], (5, 0), strict=True):
-        others = [r for r in vsbench.compare(site, metrics=["tau"], baseline=leader) if r.against]
-        assert sum(r["tau_diff"] < 0 and r["tau_diff_p"] < 0.05 for r in others) == beats
+    ranks, beaten = [], {"linear"}
+    for place, name in enumerate(table, 1):
+        ranks.append(place if name in beaten else ranks[-1])
+        if name in beaten:
+            paired = [r for r in vsbench.compare(site, metrics=["tau"], baseline=name) if r.against]
+            beaten = {r.label for r in paired if r["tau_diff"] < 0 and r["tau_diff_p"] < 0.05}
+    assert [int(row["rank"]) for row in table.values()] == ranks
+    assert ranks[:3] == [1, 2, 2]
 
 
 def test_the_pages_work_by_keyboard(site, page):

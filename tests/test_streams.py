@@ -72,7 +72,7 @@ def test_only_the_inputs_that_a_method_takes_make_it_stale():
 
     write_plugin(READER)
     write_h5(videos=described())
-    ok(*RUN, "-m", "reader", "-m", "salience")
+    ok(*RUN, "-m", "reader", "-m", "uniform")
     assert stale_after(**{"streams/sound": None}) == []
     for change in ({"query": "a cat"}, {"video_name": None}, {"fps": 30}):
         assert stale_after(**change) == ["reader"]

@@ -38,6 +38,38 @@ def test_an_edit_list_has_the_summarys_parts(summarize, suffix, rate, hour):
         assert {clip.name for clip in track} == {"a & b.mov"}
 
 
+@pytest.mark.parametrize("suffix", [".edl", ".xml"])
+@pytest.mark.parametrize("rate", [2, 12, 120])
+def test_an_unusual_frame_rate_keeps_the_times(summarize, suffix, rate):
+    ffmpeg(f"-f lavfi -i testsrc2=64x48:{rate}:20 -preset ultrafast in.mp4")
+    ok(*summarize, "in.mp4", "--ranges", "ranges.json", "--edl", f"cut{suffix}")
+    told = {"rate": np.clip(rate, 24, 60).item()} if suffix == ".edl" else {}
+    clips = otio.adapters.read_from_file(f"cut{suffix}", **told).find_clips()
+    starts = [clip.source_range.start_time.to_seconds() for clip in clips]
+    assert starts == pytest.approx(stored_ranges()[:, 0], abs=0.01)
+
+
+@pytest.mark.parametrize("suffix", [".edl", ".xml"])
+@pytest.mark.parametrize("timecode", ["01:00:59:20", "01:00:59;20"])
+def test_timecode_is_counted_as_the_camera_counted_it(summarize, suffix, timecode):
+    ffmpeg(f"-f lavfi -i testsrc2=64x48:30000/1001:2 -timecode '{timecode}' in.mov")
+    ok(*summarize, "in.mov", "--budget", "100%", "--edl", f"cut{suffix}")
+    assert timecode in Path(f"cut{suffix}").read_text()
+
+
+def test_a_copy_reaches_back_to_a_keyframe_for_the_best_moment_or_warns(summarize, monkeypatch):
+    scores = np.where(np.arange(80) // 4 == 7, 1, 0.1 + 0.4 * (np.arange(80) > 40))
+    monkeypatch.setattr("vsbench.commands.load.Model.score", lambda self, video: scores)
+    command = (*summarize, "in.mp4", "--copy", "--budget", "6.5s", "--ranges", "ranges.json")
+    ffmpeg("-f lavfi -i testsrc2=64x48:25:40 -g 250 -sc_threshold 0 in.mp4")
+    invoke(*command)
+    assert stored_ranges() == pytest.approx(np.array([[10, 16.25]]), abs=0.3)
+    ffmpeg("-f lavfi -i testsrc2=64x48:25:40 -g 25 -sc_threshold 0 in.mp4")
+    assert invoke(*command).stderr == ""
+    ffmpeg("-f lavfi -i testsrc2=64x48:25:40 -g 25 -x264-params open-gop=1 in.mp4")
+    assert "has 1 keyframe at which a copy can start" in invoke(*command).stderr
+
+
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [
@@ -50,7 +82,7 @@ def test_an_edit_list_has_the_summarys_parts(summarize, suffix, rate, hour):
 def test_a_copy_has_the_very_frames_of_the_input(summarize, name, encoding):
     source = "-f lavfi -i testsrc2=64x48:25:30 -f lavfi -i sine=d=30"
     ffmpeg(f"{source} -g 45 {encoding} {name}")
-    ok(*summarize, name, "--copy", "--budget", "40%", "--ranges", "ranges.json")
+    ok(*summarize, name, "--copy", "--budget", "40%", "-m", "uniform", "--ranges", "ranges.json")
     parts = np.rint(25 * stored_ranges()).astype(int)
     assert len(parts) > 1
     assert 6 < np.diff(parts).sum() / 25 <= 12
@@ -61,7 +93,7 @@ def test_a_copy_has_the_very_frames_of_the_input(summarize, name, encoding):
 
 
 def test_a_copy_that_cannot_be_made_is_refused_with_the_cause(summarize):
-    assert "--copy takes" in refused(*summarize, write_video("in.avi"), "--copy")
+    assert "it is mpeg4 in AVI" in refused(*summarize, write_video("in.avi"), "--copy")
     assert not Path("out.mp4").exists()
 
 
@@ -80,6 +112,7 @@ def test_a_folder_is_summarized_with_one_model_and_a_bad_file_costs_only_itself(
         assert "1 of 4 videos failed.\nclips/empty.mp4: the file is empty" in result.stderr
         assert Path("loads").read_text() == "x" * runs
     made = {str(path.relative_to("clips/short")) for path in Path("clips/short").rglob("*.*")}
+    assert "1 of 4" in refused(*command[:-1], "elsewhere")
     stems = ("a.mp4", "a.mov", "day 2/b")
     assert made == {f"{stem}.{end}" for stem in stems for end in ("mp4", "times.json")}
 
@@ -97,6 +130,11 @@ def test_the_input_is_never_overwritten(summarize):
     for flags in (["--output", "./in.mp4"], ["--output", "link.mp4"], ["--ranges", "in.mp4"]):
         assert "would overwrite the input" in refused(*summarize, "in.mp4", "--replace", *flags)
     assert Path("in.mp4").read_bytes() == content
+
+
+def test_an_output_under_a_file_is_refused_before_any_work(summarize):
+    assert "in.mp4 is a file" in refused(*summarize, write_video("in.mp4"), "--edl", "in.mp4/a.edl")
+    assert not Path("encoded").exists()
 
 
 def test_only_unchanged_outputs_are_overwritten(summarize):

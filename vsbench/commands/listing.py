@@ -3,6 +3,7 @@
 import inspect
 import json
 import os
+import textwrap
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
@@ -19,7 +20,7 @@ from vsbench.data.survey import Survey
 from vsbench.data.text_streams import TextStreams
 from vsbench.registry import KINDS, Registry
 from vsbench.report.blocks import Block
-from vsbench.report.formats import as_text
+from vsbench.report.formats import WIDTH, as_text
 
 
 def _description(item: Any) -> str:
@@ -78,6 +79,10 @@ def describe(name: str, plugins: Iterable[PathLike] = ()) -> str:
     return "\n\n".join(map(partial(_describe, registry, name), kinds))
 
 
+def _cited(paper: object) -> str:
+    return textwrap.fill(f"Reference: {paper}", WIDTH) if paper else ""
+
+
 def _describe(registry: Registry, name: str, kind: str) -> str:
     entry = registry.entry(kind, name)
     title = f"{name}: a {kind.replace('_', ' ')} from {entry.package}"
@@ -86,7 +91,7 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
         lines = [title, _description(entry.item), space and f"Features: {space}"]
         if kind == "dataset":
             lines.append(f"Metrics: {', '.join(listed(entry.item.metrics))}")
-            lines.append(entry.item.reference and f"Reference: {entry.item.reference}")
+            lines.append(_cited(entry.item.reference))
             lines.append(
                 f"`vsbench data info {name}` gets or finds its files, and lists its streams."
             )
@@ -113,10 +118,9 @@ def _describe(registry: Registry, name: str, kind: str) -> str:
         for key, spec in method.Options.model_fields.items()
     ]
     options = as_text(Block("", ["option", "default", "meaning"], rows, text_columns=3))
-    cite = f"Reference: {method.reference}" if method.reference else ""
     about = inspect.cleandoc(method.__doc__ or "")
     return (
-        "\n".join(filter(None, [title, about, facts, cite]))
+        "\n".join(filter(None, [title, about, facts, _cited(method.reference)]))
         + "\n\n"
         + (options if rows else "It has no options.")
     )

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from vsbench._util.arguments import checked
 from vsbench._util.arrays import Array
-from vsbench._util.errors import VsbenchError, about, require
+from vsbench._util.errors import VsbenchError, about, counted, require
 from vsbench._util.files import PathLike, listed, write_text
 from vsbench.api.method import BaseMethod
 from vsbench.api.video import FEATURES
@@ -27,6 +27,7 @@ from vsbench.training.device import resolve_device
 if TYPE_CHECKING:
     from vsbench.video.features import Recipe
     from vsbench.video.outputs import Outputs
+    from vsbench.video.timing import Timing
 
 log = logging.getLogger("vsbench")
 
@@ -144,15 +145,23 @@ def _shown(job: JobFolder, record: Record) -> str:
 
 
 def _of_several(given: list[PathLike], outputs: "Outputs") -> dict[Path, "Outputs"]:
+    from vsbench.video.outputs import is_as_written
+
     folder = outputs.video
     if folder.suffix.lower() == ".mp4" or folder.is_file():
         raise VsbenchError(f"for several videos, --output is a folder, and not {folder}")
     if any(Path(path).resolve().is_relative_to(folder.resolve()) for path in given):
         raise VsbenchError(f"{folder} holds inputs: give the summaries a folder of their own")
-    # It may lie in a folder of inputs, with the summaries of an earlier run.
-    files = [f for f in video_files(given) if not f[0].resolve().is_relative_to(folder.resolve())]
+    # A folder of inputs may hold the summaries of earlier runs.
+    named = set(map(Path, given))
+    files = [
+        (path, name)
+        for path, name in video_files(given)
+        if not path.resolve().is_relative_to(folder.resolve())
+        and (path in named or not is_as_written(path))
+    ]
     if not files:
-        raise VsbenchError("give at least one video")
+        raise VsbenchError("there is no video to summarize, other than summaries")
     if len({name for _, name in files}) < len(files):  # as from two cameras
         top = os.path.commonpath([path.resolve() for path, _ in files])
         files = [(path, os.path.relpath(path.resolve(), top)) for path, _ in files]
@@ -167,13 +176,17 @@ def _of_several(given: list[PathLike], outputs: "Outputs") -> dict[Path, "Output
 def _check_source(source: Path, copy: bool) -> None:
     from vsbench.video.containers import open_media, video_stream
     from vsbench.video.decoding import timing_of
+    from vsbench.video.timing import PROGRESSIVE
 
     with about(source, OSError):
         with open_media(source) as container:
-            video_stream(container)
+            codec = video_stream(container).codec_context
+            kind = f"{codec.codec.canonical_name} in {container.format.long_name}"
+            kind = kind if codec.field_order in PROGRESSIVE else f"interlaced {kind}"
         if copy and not timing_of(source):
             raise VsbenchError(
-                "--copy takes progressive H.264, HEVC, VP9 or AV1 in MP4, MOV, MKV or WebM"
+                f"it is {kind}, and --copy takes progressive H.264, HEVC, VP9 or AV1 in MP4, MOV, "
+                "MKV or WebM"
             )
 
 
@@ -227,8 +240,30 @@ class _Maker:
     query: str | None
     copy: bool
 
+    def _choose(
+        self, source: Path, timing: "Timing", shots: Array, step_times: Array, scores: Array
+    ) -> Array:
+        from vsbench.video import ranges
+
+        times, (amount, in_seconds) = timing.bounds, self.budget
+        given = step_times, scores, amount if in_seconds else amount * timing.end, times, shots
+        if not len(shots):
+            log.warning("%s is blank throughout.", source)
+        best = ranges.choose_ranges(*given)
+        if not self.copy:
+            return best
+        chosen = ranges.choose_ranges(*given, times[timing.openings])
+        chosen = ranges.ending_at(times[timing.breaks], chosen)
+        if (kept := ranges.share_covered(best, chosen)) < 0.5:
+            log.warning(
+                "%s has %s at which a copy can start, so this summary has %.0f%% of the best "
+                "parts. Leave out --copy to get them all.",
+                *(source, counted(len(timing.openings), "keyframe"), 100 * kept),
+            )
+        return chosen
+
     def make(self, source: Path, outputs: "Outputs") -> Summary:
-        from vsbench.video import cuts, edit_lists, export, features, pictures, ranges
+        from vsbench.video import cuts, edit_lists, export, features, pictures
         from vsbench.video.outputs import note_as_written
 
         read = features.read_video(source, "video", self.recipe, glimpses := cuts.Glimpses())
@@ -238,11 +273,8 @@ class _Maker:
         video = dataclasses.replace(read.video, query=self.query)
         video = cuts.with_clean_steps(video, times[video.picks], shots)
         scores, step_times = self.model.score(video), times[video.step_bounds]
-        seconds = self.budget[0] if self.budget[1] else self.budget[0] * timing.end
         with about(source):
-            keyframes = times[timing.openings] if self.copy else None
-            chosen = ranges.choose_ranges(step_times, scores, seconds, times, shots, keyframes)
-            chosen = ranges.ending_at(times[timing.breaks], chosen) if self.copy else chosen
+            chosen = self._choose(source, timing, shots, step_times, scores)
         parts = [(start, end) for start, end in chosen.tolist()]
         summary = Summary(
             self.method, parts, timing.end, scores, step_times[:-1], outputs.video, self.model.job

@@ -110,7 +110,8 @@ def read_video(path: Path, id: str, recipe: Recipe, glimpses: Glimpses | None = 
         frames, picks = Frames(container, timing_of(path)), list[int]()
         features = _encoded(_sampled(frames, recipe, picks, path.name, glimpses), recipe.encoder)
         times = frames.timing.bounds
-        if damaged := frames.damage.count:
+        joins = len(frames.timing.clocks) - 1  # each looks like a lost packet
+        if (damaged := frames.damage.count - joins) > 0:
             log.warning(
                 "%s is damaged in %s, where the picture may suffer.",
                 path,

@@ -52,8 +52,10 @@ def check_outputs(sources: Sequence[Path], outputs: Sequence[Outputs], replace: 
             taken[_identity(path)] = "another output"
             if path.is_dir():
                 raise VsbenchError(f"{path} is a folder")
+            if file := next(filter(Path.is_file, path.parents), None):
+                raise VsbenchError(f"{path} cannot be written: {file} is a file")
     for path in (path for each in outputs for path in each.paths):
-        if not replace and path.exists() and path.stat().st_size and not _is_as_written(path):
+        if not replace and path.exists() and path.stat().st_size and not is_as_written(path):
             raise VsbenchError(
                 f"{path} is not an unchanged output of `summarize`: add --replace to overwrite it"
             )
@@ -64,8 +66,12 @@ def _receipts(path: Path) -> Path:
     return cache_folder() / "summaries" / str(path.stat().st_size)
 
 
-def _is_as_written(path: Path) -> bool:
-    return _receipts(path).exists() and (_receipts(path) / file_sha256(path)).exists()
+def is_as_written(path: Path) -> bool:
+    return (
+        path.is_file()
+        and _receipts(path).exists()
+        and (_receipts(path) / file_sha256(path)).exists()
+    )
 
 
 def note_as_written(path: Path) -> None:

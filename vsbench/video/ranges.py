@@ -10,6 +10,7 @@ from vsbench._util.errors import VsbenchError
 
 CELL, PART, SHORTEST_PART = 0.5, 2.0, 1.0
 """In seconds: what a part grows by, what it starts as, and the shortest shot that may be one."""
+LONGEST_GAP = 3  # cells
 SMALLEST_BUDGET = 0.01
 ROUNDING = 1e-6
 
@@ -24,7 +25,8 @@ def parse_budget(budget: float | str) -> tuple[float, bool]:
         if in_seconds or amount <= 1:
             return amount, in_seconds
     raise VsbenchError(
-        f"the budget {budget} is neither a share (0.15 or 15%) nor a time (30s or 2min)"
+        f"the budget {budget} is neither a share above 0 and up to 100% (0.15 or 15%) "
+        "nor a time (30s or 2min)"
     )
 
 
@@ -43,22 +45,24 @@ class _Cells:
         self.starts = np.concatenate([each[:-1] for each in edges])
         self.ends = np.concatenate([each[1:] for each in edges])
         self.shots = np.repeat(np.arange(len(edges)), [len(each) - 1 for each in edges])
-        self.may_start = np.isin(self.starts, self.starts if keyframes is None else keyframes)
+        self.of_shot = [np.searchsorted(self.shots, self.shots, side) for side in ("left", "right")]
+        may_start = np.isin(self.starts, self.starts if keyframes is None else keyframes)
+        self._opening = np.maximum.accumulate(np.where(may_start, np.arange(len(may_start)), -1))
 
     def windows(self, length: float) -> list[tuple[int, int]]:
-        """From each cell that may start a part, as many as last so long. Or else a whole shot."""
-        first = np.flatnonzero(self.may_start)
-        of_shot = [
-            np.searchsorted(self.shots, self.shots[first], side) for side in ("left", "right")
-        ]
-        stop = 1 + np.searchsorted(self.ends, self.starts[first] + length - ROUNDING)
-        kept = (stop <= of_shot[1]) | (first == of_shot[0])
-        return list(
-            zip(first[kept].tolist(), np.minimum(stop, of_shot[1])[kept].tolist(), strict=True)
-        )
+        """From each cell, as many as last so long. Or else a whole shot."""
+        first, (low, high) = np.arange(len(self.shots)), self.of_shot
+        stop = 1 + np.searchsorted(self.ends, self.starts + length - ROUNDING)
+        kept = ((stop <= high) | (first == low)) & (self._opening >= low)
+        return list(zip(first[kept].tolist(), np.minimum(stop, high)[kept].tolist(), strict=True))
 
-    def are_neighbours(self, cell: int, other: int) -> bool:
-        return 0 <= other < len(self.shots) and self.shots[cell] == self.shots[other]
+    def widened(self, first: int, stop: int, taken: Array) -> tuple[int, int]:
+        """Back to where a part may start, and over short gaps, which would be a stutter."""
+        (low, high), opening = (side[first] for side in self.of_shot), self._opening[first]
+        reach = max(low, opening - LONGEST_GAP - 1)
+        earlier = reach + 1 + np.flatnonzero(taken[reach:first])
+        later = stop + np.flatnonzero(taken[stop : min(high, stop + LONGEST_GAP + 1)])
+        return earlier[-1] if len(earlier) else opening, later[0] if len(later) else stop
 
 
 def choose_ranges(
@@ -95,32 +99,22 @@ def choose_ranges(
         np.interp(t, step_times, integral).tolist() for t in (cells.starts, cells.ends)
     )
 
-    def offer(first: int, stop: int) -> tuple[float, int, int, float]:
+    def offer(first: int, stop: int) -> tuple[float, int, int]:
         length = float(cells.ends[stop - 1] - cells.starts[first])
-        return -round((after[stop - 1] - before[first]) / length, 9), first, stop, length
+        return -round((after[stop - 1] - before[first]) / length, 9), first, stop
 
-    offers, taken = (
-        sorted(offer(*window) for window in cells.windows(part)),
-        np.zeros(len(before), bool),
-    )
+    offers = sorted(offer(*window) for window in cells.windows(part))
+    taken = np.zeros(len(before), bool)
     while offers:
-        rank, first, stop, length = heapq.heappop(offers)
-        sides = [(first, first - 1, first - 2), (stop - 1, stop, stop + 1)]
-        if taken[first:stop].any() or length > seconds + ROUNDING:
+        _, first, stop = heapq.heappop(offers)
+        if taken[first:stop].any():
             continue
-        # One cell left out between two parts would be a stutter.
-        gaps = [
-            near
-            for own, near, far in sides
-            if cells.are_neighbours(own, far) and taken[far] > taken[near]
-        ]
-        if gaps:
-            heapq.heappush(offers, (rank, *offer(min(first, *gaps), max(stop - 1, *gaps) + 1)[1:]))
-            continue
-        taken[first:stop], seconds = True, seconds - length
-        for own, near, _far in sides:
-            if cells.are_neighbours(own, near) and (near > own or cells.may_start[near]):
-                heapq.heappush(offers, offer(near, near + 1))
+        first, stop = cells.widened(first, stop, taken)
+        if (length := cells.ends[stop - 1] - cells.starts[first]) <= seconds + ROUNDING:
+            taken[first:stop], seconds = True, seconds - length
+            for near in (first - 1, stop):
+                if cells.of_shot[0][first] <= near < cells.of_shot[1][first]:
+                    heapq.heappush(offers, offer(near, near + 1))
     if not taken.any():
         raise VsbenchError("no part that starts at a keyframe fits the budget: leave out --copy")
     starts, ends = cells.starts[taken], cells.ends[taken]
@@ -132,3 +126,8 @@ def ending_at(breaks: Array, ranges: Array) -> Array:
     """Each range, shortened to the last of these times in it."""
     ends = breaks[np.searchsorted(breaks, ranges[:, 1] + ROUNDING) - 1]
     return np.column_stack([ranges[:, 0], np.where(ends > ranges[:, 0], ends, ranges[:, 1])])
+
+
+def share_covered(ranges: Array, by: Array) -> float:
+    covered = np.interp(ranges, by.ravel(), np.cumsum(np.diff(by) * [0, 1]))
+    return float(np.diff(covered).sum() / np.diff(ranges).sum())
