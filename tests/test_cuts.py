@@ -59,6 +59,16 @@ def test_parts_begin_and_end_on_the_cuts_with_no_scrap_of_the_next_scene(summary
     assert np.abs(shown("out.mp4") - shown(name)[frames]).mean(axis=(1, 2, 3)).max() < 4
 
 
+def test_a_cut_between_fast_pans_is_found(summary):
+    pans = [[np.roll(scene(seed, 1)[0], 2 * n, 1) for n in range(79)] for seed in range(6)]
+    parts = np.rint(
+        25 * np.array(summary(encode(np.concatenate(pans), "in.mp4"), budget=0.4).ranges)
+    )
+    distance = np.minimum(parts % 79, -parts % 79)
+    assert ((distance == 0) | (distance > 10)).all()
+    assert (distance == 0).any()
+
+
 def between(kind, first, second):
     share = np.linspace(0, 1, 22)[1:-1, None, None, None]
     return {

@@ -39,8 +39,6 @@ from .commands.load import load as load
 from .commands.runs import list_runs as list_runs
 from .commands.runs import prune_runs as prune_runs
 from .commands.runs import remove_runs as remove_runs
-from .commands.summarize import SummariesFailed as SummariesFailed
-from .commands.summarize import Summary as Summary
 from .commands.summarize import summarize as summarize
 from .data.downloads import hub_file as hub_file
 from .evaluation.correlation import rank_correlation as rank_correlation
@@ -63,5 +61,7 @@ from .report.render import render as render
 from .results.result import Result as Result
 from .testing.conformance import check as check
 from .testing.template import new_plugin as new_plugin
+from .video.summary import SummariesFailed as SummariesFailed
+from .video.summary import Summary as Summary
 
 __version__: str

@@ -1,18 +1,15 @@
 """From videos to summary videos: what `vsbench summarize` does."""
 
-import dataclasses
-import json
 import logging
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vsbench._util.arguments import checked
-from vsbench._util.arrays import Array
-from vsbench._util.errors import VsbenchError, about, counted, require
-from vsbench._util.files import PathLike, listed, write_text
+from vsbench._util.errors import VsbenchError, about, require
+from vsbench._util.files import PathLike, listed
 from vsbench.api.method import BaseMethod
 from vsbench.api.video import FEATURES
 from vsbench.commands.extract import DEFAULT_EXTRACTOR, load_recipe, video_files
@@ -23,38 +20,13 @@ from vsbench.store.folders import JobFolder
 from vsbench.store.records import Record
 from vsbench.store.trained import choose_method
 from vsbench.training.device import resolve_device
+from vsbench.video.summary import SummariesFailed
 
 if TYPE_CHECKING:
     from vsbench.video.features import Recipe
     from vsbench.video.outputs import Outputs
-    from vsbench.video.timing import Timing
 
 log = logging.getLogger("vsbench")
-
-
-@dataclasses.dataclass(frozen=True)
-class Summary:
-    method: str
-    ranges: list[tuple[float, float]]
-    """Start and end in seconds from the video's first frame."""
-    video_seconds: float
-    scores: Array
-    score_times: Array
-    output: Path
-    job: Path | None
-    """The one whose weights scored it."""
-
-    @property
-    def seconds(self) -> float:
-        return sum(end - start for start, end in self.ranges)
-
-
-class SummariesFailed(VsbenchError):
-    """Some of several videos failed. `summaries` holds those of the others."""
-
-    def __init__(self, message: str, summaries: list[Summary]) -> None:
-        super().__init__(message)
-        self.summaries = summaries
 
 
 @checked
@@ -102,6 +74,7 @@ def summarize(
         plugins: Python files to load beside the installed plugins.
     """
     require("av", "video")
+    from vsbench.video.making import Maker
     from vsbench.video.outputs import Outputs, check_outputs
     from vsbench.video.ranges import parse_budget
 
@@ -121,7 +94,8 @@ def summarize(
     )
     if stored:
         log.info("Using the weights of %s.", _shown(*stored))
-    maker = _Maker(Model(cls, chosen, stored, device), cls.name, recipe, amount, query, copy)
+    model = Model(cls, chosen, stored, device)
+    maker = Maker(model.score, model.job, cls.name, recipe, amount, query, copy)
     if not several:
         return maker.make(*tasks.popitem())
     summaries, failures = [], []
@@ -229,82 +203,3 @@ def _recipe(
             f"the weights of {cls.name} are for the feature space {space}, not {recipe.space}"
         )
     return recipe
-
-
-@dataclasses.dataclass(frozen=True)
-class _Maker:
-    model: Model
-    method: str
-    recipe: "Recipe"
-    budget: tuple[float, bool]
-    query: str | None
-    copy: bool
-
-    def _choose(
-        self, source: Path, timing: "Timing", shots: Array, step_times: Array, scores: Array
-    ) -> Array:
-        from vsbench.video import ranges
-
-        times, (amount, in_seconds) = timing.bounds, self.budget
-        given = step_times, scores, amount if in_seconds else amount * timing.end, times, shots
-        if not len(shots):
-            log.warning("%s is blank throughout.", source)
-        best = ranges.choose_ranges(*given)
-        if not self.copy:
-            return best
-        chosen = ranges.choose_ranges(*given, times[timing.openings])
-        chosen = ranges.ending_at(times[timing.breaks], chosen)
-        if (kept := ranges.share_covered(best, chosen)) < 0.5:
-            log.warning(
-                "%s has %s at which a copy can start, so this summary has %.0f%% of the best "
-                "parts. Leave out --copy to get them all.",
-                *(source, counted(len(timing.openings), "keyframe"), 100 * kept),
-            )
-        return chosen
-
-    def make(self, source: Path, outputs: "Outputs") -> Summary:
-        from vsbench.video import cuts, edit_lists, export, features, pictures
-        from vsbench.video.outputs import note_as_written
-
-        read = features.read_video(source, "video", self.recipe, glimpses := cuts.Glimpses())
-        timing, times = read.timing, read.times
-        with about(source):
-            shots = cuts.clean_shots(source, timing, glimpses)
-        video = dataclasses.replace(read.video, query=self.query)
-        video = cuts.with_clean_steps(video, times[video.picks], shots)
-        scores, step_times = self.model.score(video), times[video.step_bounds]
-        with about(source):
-            chosen = self._choose(source, timing, shots, step_times, scores)
-        parts = [(start, end) for start, end in chosen.tolist()]
-        summary = Summary(
-            self.method, parts, timing.end, scores, step_times[:-1], outputs.video, self.model.job
-        )
-        moments = pictures.keyframe_times(chosen, step_times, scores)
-        title = f"{source.name}: {self.method}"
-        writers: dict[Path | None, Callable[[Path], object]] = {
-            outputs.video: lambda path: export.export(source, path, timing, chosen, self.copy),
-            outputs.ranges: lambda path: write_text(path, _as_json(source, summary)),
-            outputs.edl: lambda path: edit_lists.write_edit_list(path, source, chosen, timing.end),
-            outputs.storyboard: lambda path: pictures.save_storyboard(
-                path, export.thumbnails(source, timing, moments), moments
-            ),
-            outputs.plot: lambda path: pictures.save_score_plot(
-                path, title, step_times, scores, chosen
-            ),
-        }
-        for path in outputs.paths:
-            writers[path](path)
-            note_as_written(path)
-        return summary
-
-
-def _as_json(source: Path, summary: Summary) -> str:
-    spans = [{"start": round(start, 4), "end": round(end, 4)} for start, end in summary.ranges]
-    content = {
-        "video": source.name,
-        "method": summary.method,
-        "job": summary.job and summary.job.name,
-        "video_seconds": round(summary.video_seconds, 4),
-        "ranges": spans,
-    }
-    return json.dumps(content, indent=1) + "\n"

@@ -12,11 +12,12 @@ from vsbench.api.video import Video
 from vsbench.video.containers import open_media
 from vsbench.video.decoding import Cursor, Frames
 from vsbench.video.timing import Timing
-from vsbench.video.transitions import distance, in_transition
+from vsbench.video.transitions import correlation, distance, in_transition
 
 HEIGHT, WIDTH, SAMPLES = 9, 12, 8
 # Differences are means over the pixels, out of 255.
 SMALLEST_CUT, CUT_OVER_MOTION, MOTION_SECONDS = 6, 3, 0.6
+UNRELATED, UNRELATED_OVER_MOTION = 0.3, 1.3  # a correlation, below which less change will do
 FLAT, DARK = 8, 24
 
 
@@ -48,7 +49,9 @@ def _cuts(pixels: Array, times: Array) -> Array:
     large = np.flatnonzero(change > SMALLEST_CUT)
     nearby = np.pad(change, reach)[large[:, None] + np.delete(np.arange(2 * reach + 1), reach)]
     motion = np.sort(nearby, axis=1)[:, -2]  # the largest may be another cut
-    return np.asarray(1 + large[change[large] > CUT_OVER_MOTION * motion])
+    unrelated = correlation(pixels[large], pixels[large + 1]) < UNRELATED
+    factor = np.where(unrelated, UNRELATED_OVER_MOTION, CUT_OVER_MOTION)
+    return np.asarray(1 + large[change[large] > factor * motion])
 
 
 def _blank(pixels: Array) -> Array:

@@ -5,8 +5,8 @@ import numpy as np
 from vsbench._util.arrays import Array
 
 REACHES, LOGO_REACH = (0.2, 0.35, 0.6, 1.0), 0.6  # seconds on each side of the middle
-SMALLEST_CHANGE, SMALLEST_LOGO = 12, 40  # out of 255
-RELATED = 0.7  # a correlation
+SMALLEST_CHANGE, SMALLEST_LOGO = 16, 40  # out of 255
+RELATED = 0.6  # a correlation
 # As shares of the whole change.
 AWAY, FOREIGN, CALM, OFF_THE_MIX, OFF_BOTH, UNDER_WAY = 0.3, 0.8, 0.35, 0.2, 0.1, 0.03
 FEWEST_PICTURES, CHUNK = 5, 4096
@@ -23,10 +23,10 @@ def _progress(pictures: Array, before: Array, after: Array) -> Array:
     return np.asarray(along.sum(axis=-1) / np.square(change).sum(axis=-1))
 
 
-def _correlation(first: Array, second: Array) -> Array:
+def correlation(first: Array, second: Array) -> Array:
     """Of the patterns in each colour, so that a change of light does not lower it."""
-    a, b = (each.reshape(len(each), -1, 3) for each in (first, second))
-    a, b = (each - each.mean(axis=1, keepdims=True) for each in (a, b))
+    a, b = (each.reshape(len(each), each.shape[1] // 3, 3) for each in (first, second))
+    a, b = (each - each.mean(axis=1, keepdims=True, dtype=np.float32) for each in (a, b))
     ab, aa, bb = (np.einsum("ijk,ijk->i", x, y) for x, y in ((a, b), (a, a), (b, b)))
     return np.asarray(ab / (np.sqrt(aa * bb) + 1))
 
@@ -43,7 +43,7 @@ def _spans(pixels: Array, blank: Array, places: Array, reach: float) -> Array:
     earlier, before, middle, after, later = pixels[places].astype(np.float32)
     motion = np.array([distance(earlier, before), distance(after, later)])
     calm = (blank[places[[1, 3]]] | (motion < CALM * whole)).all(axis=0)
-    unrelated = blank[places[[1, 3]]].any(axis=0) | (_correlation(before, after) < RELATED)
+    unrelated = blank[places[[1, 3]]].any(axis=0) | (correlation(before, after) < RELATED)
     mix = before + _progress(middle, before, after)[:, None] * (after - before)
     dissolve = distance(middle, mix) < OFF_THE_MIX * whole
     wipe = np.minimum(abs(middle - before), abs(middle - after)).mean(axis=1) < OFF_BOTH * whole
