@@ -108,8 +108,10 @@ def test_the_default_summary_of_jumps_has_the_jump(real, resnet18):
 @pytest.mark.parametrize("method", ["events", "salience"])
 def test_the_frame_rate_does_not_change_the_summary(summary, method):
     pictures = np.concatenate([scene(seed, 150) for seed in range(8)])
+    # Matroska rounds times, so a budget of whole half seconds might just fit one and not the other.
+    settings = {"method": method, "budget": "6.2s"}
     slow, fast = (
-        summary(encode(pictures.repeat(n, 0), "in.mkv", "-c:v ffv1", 30 * n), method=method)
+        summary(encode(pictures.repeat(n, 0), "in.mkv", "-c:v ffv1", 30 * n), **settings)
         for n in (1, 2)
     )
     assert slow.scores == pytest.approx(fast.scores, abs=1e-4)
