@@ -169,3 +169,6 @@ def test_weights_trained_on_all_videos_are_preferred_and_named(pixels, in_proces
     assert "the training videos of fold 0" in invoke(*command, "-m", "linear").stderr
     ok("run", "-m", "linear", "-d", "videos.h5", "--splits", "all")
     assert "trained on all videos" in invoke(*command, "-m", "linear").stderr
+    stopping = ("-m", "vasnet", "-o", "epochs=1", "-o", "patience=1")
+    ok("run", *stopping, "-d", "videos.h5", "--splits", "all")
+    assert "trained on all but 1 validation video" in invoke(*command, "-m", "vasnet").stderr

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vsbench._util.arguments import checked
-from vsbench._util.errors import VsbenchError, about, require
+from vsbench._util.errors import VsbenchError, about, counted, require
 from vsbench._util.files import PathLike, listed
 from vsbench.api.method import BaseMethod
 from vsbench.api.video import FEATURES
@@ -112,9 +112,11 @@ def summarize(
 
 
 def _shown(job: JobFolder, record: Record) -> str:
-    videos = (
-        f"the training videos of fold {record.fold}" if job.predictions(record) else "all videos"
-    )
+    videos = "all videos"
+    if job.predictions(record):
+        videos = f"the training videos of fold {record.fold}"
+    elif record.validation:
+        videos = f"all but {counted(len(record.validation), 'validation video')}"
     return f"{job.id}, trained on {videos} of {record.dataset.name}"
 
 

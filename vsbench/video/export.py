@@ -72,6 +72,8 @@ class _Copied:
         self._stamps = list(frames.timing.stamps)
         self._stream = output.add_stream_from_template(frames.stream, opaque=True, time_base=TICK)
         self._written, self._decoded_at = 0, -(2**62)
+        # Frames are decoded as far ahead of their showing as the codec may reorder them.
+        self._lead = 4 * int(np.diff(ticks).max())
 
     def _packets(self, first: int, last: int) -> Iterator[tuple[int, Any]]:
         """In decoding order. Frames before the keyframe are left out, as they need earlier ones."""
@@ -88,12 +90,12 @@ class _Copied:
     def write(self, start: int, stop: int) -> Iterator[Part]:
         first, last = np.searchsorted(self._ticks, [start - 1, stop - 1]).tolist()
         shift, numbers = self._written - int(self._ticks[first]), range(first, last + 1)
-        # Frames are decoded as far ahead of their showing as the codec may reorder them.
-        lead = 4 * int(np.diff(self._ticks).max())
         for (number, packet), slot in zip(self._packets(first, last), numbers, strict=False):
             packet.stream, packet.time_base = self._stream, TICK
             packet.pts = int(self._ticks[number]) + shift
-            self._decoded_at = max(int(self._ticks[slot]) + shift - lead, self._decoded_at + 1)
+            self._decoded_at = max(
+                int(self._ticks[slot]) + shift - self._lead, self._decoded_at + 1
+            )
             packet.dts = min(self._decoded_at, packet.pts)
             packet.duration = min(stop, int(self._ticks[number + 1])) - int(self._ticks[number])
             self._output.mux(packet)
